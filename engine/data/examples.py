@@ -1,0 +1,46 @@
+"""Examples, and how they are split."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Example(NamedTuple):
+    """An input and its reference. In a tagged sentence both are lists, with single spaces between their items."""
+
+    source: str
+    target: str = ""
+    origin: str = ""  # the set that it came from, in a corpus made of several
+
+
+def tagged(pairs: Iterable[tuple[str, str]]) -> Example:
+    """The example for (word, tag) pairs. A space inside a word or a tag becomes a no-break space."""
+    words, tags = (" ".join(item.replace(" ", "\xa0") for item in side) for side in zip(*pairs, strict=True))
+    return Example(words, tags)
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: list[Example]
+    valid: list[Example]
+    test: list[Example] = field(default_factory=list)
+
+
+def _rank(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=8).digest()
+
+
+def hold_out(examples: Sequence[Example], *, valid: int, test: int = 0) -> Splits:
+    """Set aside that many distinct sources. They are picked by hash: the same on every machine, in any file order."""
+    sources = sorted({example.source for example in examples}, key=_rank)
+    splits = Splits([], [], [])
+    part = dict.fromkeys(sources[:test], splits.test) | dict.fromkeys(sources[test : test + valid], splits.valid)
+    for example in examples:
+        part.get(example.source, splits.train).append(example)
+    return splits
+
+
+def sample(examples: Sequence[Example], size: int) -> list[Example]:
+    """A fixed pseudo-random choice of examples."""
+    return sorted(examples, key=lambda example: _rank("sample " + example.source))[:size]

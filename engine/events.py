@@ -1,0 +1,86 @@
+"""The facts that a run records, one JSON object a line. Every display of a run is drawn from these."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Literal, get_args
+
+State = Literal["running", "stopped", "finished", "failed"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launched:
+    pid: int
+    host: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Working:
+    """Work other than training, such as a download; `share` is how much of it is done, where that is known."""
+
+    what: str
+    share: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Noted:
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Began:
+    weights: int
+    train_examples: int
+    valid_examples: int
+    device: str
+    hardware: str
+    precision: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stepped:
+    """Training since the last such event. `loss` is in nats a token, without label smoothing."""
+
+    step: int
+    epoch: float
+    seconds: float
+    progress: float
+    loss: float
+    learning_rate: float
+    gradient_norm: float
+    tokens_per_second: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validated:
+    """`samples` hold `input`, `target` and `prediction`. `best` says that this is now the best checkpoint."""
+
+    step: int
+    seconds: float
+    loss: float
+    figures: dict[str, float]
+    samples: list[dict[str, str]]
+    best: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exported:
+    step: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ended:
+    state: State
+    message: str = ""
+
+
+Event = Launched | Working | Noted | Began | Stepped | Validated | Exported | Ended
+_KINDS = {kind.__name__.lower(): kind for kind in get_args(Event)}
+
+
+def to_line(event: Event) -> str:
+    return json.dumps({"event": type(event).__name__.lower(), **asdict(event)}) + "\n"
+
+
+def from_line(line: bytes) -> Event:
+    fields = json.loads(line)
+    return _KINDS[fields.pop("event")](**fields)

@@ -1,0 +1,121 @@
+"""Presets, the settings in them, and how long a run lasts. All of it is plain data."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+from engine.errors import UsageError, unknown
+
+Value = bool | int | float | str
+OPTIMIZERS = ("muon", "adamw")
+
+
+def require(holds: bool, rule: str) -> None:
+    if not holds:
+        raise UsageError(f"{rule}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """A run ends at the first of the limits that are set."""
+
+    minutes: float | None = None
+    steps: int | None = None
+    epochs: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, limit in self.limits.items():
+            require(0 < limit < math.inf, f"The number of {name} must be above 0")
+
+    def __str__(self) -> str:
+        return " or ".join(f"{limit:,g} {unit[:-1] if limit == 1 else unit}" for unit, limit in self.limits.items())
+
+    @property
+    def limits(self) -> dict[str, float]:
+        return {name: limit for name, limit in asdict(self).items() if limit is not None}
+
+    def progress(self, *, seconds: float, steps: int, epochs: float) -> float:
+        """The share of the run that is done, from 0 to 1."""
+        spent = {"minutes": seconds / 60, "steps": steps, "epochs": epochs}
+        return min(1.0, max(spent[name] / limit for name, limit in self.limits.items()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    batch_tokens: int = 2000  # padding included
+    optimizer: str = "muon"  # Muon takes the hidden matrices and leaves the rest to AdamW
+    learning_rate: float = 4e-3
+    weight_decay: float = 0.1
+    clip: float = 1.0  # the largest gradient norm; 0 turns clipping off
+    label_smoothing: float = 0.0
+    warmup: int = 80  # steps
+    cooldown: float = 0.6  # the last share of the run, over which the rate falls to zero
+    validations: int = 10
+    valid_examples: int = 500
+
+    def __post_init__(self) -> None:
+        if self.optimizer not in OPTIMIZERS:
+            raise unknown("optimizer", self.optimizer, OPTIMIZERS)
+        for name in ("batch_tokens", "validations", "valid_examples"):
+            require(getattr(self, name) >= 1, f"{name} must be at least 1")
+        require(self.label_smoothing < 1, "label_smoothing must be below 1")
+        require(self.cooldown <= 1, "cooldown must be at most 1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """All that `--set` reaches. `family` names a file in `engine.models`, whose `Config` takes `model`."""
+
+    family: str
+    model: Mapping[str, Any]
+    tokenizer: Mapping[str, Any]
+    training: Training
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"training": Training(**stored["training"])})
+
+    def flat(self) -> dict[str, Value]:
+        return {**self.model, **self.tokenizer, **asdict(self.training)}
+
+    def changed(self, assignments: Iterable[str]) -> Self:
+        """These settings after `KEY=VALUE` assignments."""
+        values: dict[str, Any] = self.flat()
+        for assignment in assignments:
+            key, equals, text = (part.strip() for part in assignment.partition("="))
+            require(bool(equals), f"A setting is written KEY=VALUE, not {assignment!r}")
+            key = key.replace("-", "_")
+            if key not in values:
+                raise unknown("setting", key, values)
+            values[key] = _parse(key, text, like=values[key])
+        return replace(
+            self,
+            model={key: values[key] for key in self.model},
+            tokenizer={key: values[key] for key in self.tokenizer},
+            training=Training(**{key: values[key] for key in asdict(self.training)}),
+        )
+
+
+def _parse(key: str, text: str, *, like: Value) -> Value:
+    if isinstance(like, str):
+        return text
+    if isinstance(like, bool):
+        require(text.lower() in ("true", "false"), f"{key} is true or false, not {text!r}")
+        return text.lower() == "true"
+    try:
+        number = type(like)(text)
+    except ValueError:
+        number = math.nan
+    kind = "a whole number" if isinstance(like, int) else "a number"
+    require(0 <= number < math.inf, f"{key} is {kind}, 0 or more, not {text!r}")
+    return number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preset:
+    name: str
+    about: str
+    corpus: str
+    budget: Budget
+    settings: Settings

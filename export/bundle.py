@@ -1,0 +1,82 @@
+"""A bundle: a self-contained folder with a manifest, graphs, weights, a tokenizer and a model card."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from engine.errors import SeqdeckError, unknown
+from engine.runs import Run
+from engine.settings import Settings
+from engine.storage import check_format, reading, write_json
+from engine.tasks import TASKS, Task
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+WEIGHTS = "weights.safetensors"
+CARD = "README.md"
+PRECISIONS = ("fp32", "fp16", "int8")
+PRETRAINED = Path(__file__).with_name("pretrained")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    task: str
+    preset: str
+    settings: Settings
+    weights: int
+    precision: str  # of the stored weights
+    graphs: list[str]
+    step: int
+    seconds: float  # of training, up to that step
+    command: str
+    hardware: str
+    versions: dict[str, str]
+    corpus: str | None
+    credit: str
+    scores: dict[str, dict[str, Any]]  # by what was scored
+    parity: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / MANIFEST, {"format": FORMAT, **asdict(self)})
+
+
+@dataclass(frozen=True)
+class Bundle:
+    name: str  # as the user calls it
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, folder: Path, name: str | None = None) -> Self:
+        path = folder / MANIFEST
+        if not path.is_file():
+            raise SeqdeckError(f"{folder} is not a seqdeck bundle: it has no {MANIFEST}.")
+        with reading(path) as stored:
+            check_format(path, stored.pop("format"), FORMAT)
+            manifest = Manifest(**stored | {"settings": Settings.from_dict(stored["settings"])})
+            if manifest.task not in TASKS:
+                raise SeqdeckError(f"{folder} is for the task {manifest.task!r}, which this seqdeck does not have.")
+        return cls(name or folder.name, folder, manifest)
+
+    @classmethod
+    def find(cls, name: str) -> Self:
+        """The model that ships for a task of that name, or else the best of a run, or else a folder."""
+        if name in TASKS:
+            return cls.open(PRETRAINED / name, name)
+        if run := Run.find(name):
+            if exported := run.exported():
+                return cls.open(exported[-1], name)
+            why = "Its first comes after a validation." if run.is_live else "`seqdeck runs` shows how it ended."
+            raise SeqdeckError(f"The run {name} has no model to question. {why}")
+        if name and (folder := Path(name).expanduser()).is_dir():
+            return cls.open(folder.absolute(), name)
+        raise unknown("model", name, model_names())
+
+    @property
+    def task(self) -> Task:
+        return TASKS[self.manifest.task]
+
+
+def model_names() -> list[str]:
+    """The shipped models, then the runs that can answer, the newest first."""
+    return [*TASKS, *(run.name for run in reversed(Run.all()) if run.exported())]

@@ -1,0 +1,91 @@
+"""ONNX graphs, traced from a network's own methods.
+
+This uses PyTorch's TorchScript exporter: it takes a tenth of a second where the dynamo one takes many, which is what
+lets a run be exported while it trains, and it alone handles recurrent layers at any length.
+"""
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from engine.models.base import Generator, Network, State, Tagger
+
+OPSET = 18
+PREFIX = "network."  # of the weights' names in a graph
+Method = Callable[[State], State]
+
+
+class _Method(nn.Module):
+    def __init__(self, network: Network, method: Method, names: Sequence[str]) -> None:
+        super().__init__()
+        self.network, self.method, self.names = network, method, names
+
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.method(dict(zip(self.names, tensors, strict=True))).values())
+
+
+def _graph(network: Network, method: Method, inputs: State, others: State) -> onnx.ModelProto:
+    """Trace with `inputs`. An axis is dynamic if its size is another when the method is given `others`."""
+    outputs = method(inputs)
+    one, two = inputs | outputs, others | method(others)
+    axes = {
+        name: {
+            axis: f"{name}_{axis}" if axis else "rows" if name in outputs or "rows" not in inputs else "rows_before"
+            for axis, size in enumerate(tensor.shape)
+            if size != two[name].shape[axis]
+        }
+        for name, tensor in one.items()
+    }
+    if "rows" in inputs:
+        axes["rows"] = {0: "rows"}
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about tracing in general; the parity check tells whether this trace is right
+        torch.onnx.export(
+            _Method(network, method, list(inputs)).eval(),
+            tuple(inputs.values()),
+            file,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            output_names=list(outputs),
+            dynamic_axes=axes,
+            opset_version=OPSET,
+            do_constant_folding=False,  # so the weights stay as they are named, and every graph can share one copy
+            dynamo=False,
+        )
+    return onnx.load_from_string(file.getvalue())
+
+
+def _next(state: State) -> State:
+    return {f"next_{name}": tensor for name, tensor in state.items()}
+
+
+@torch.no_grad()
+def trace(network: Network, features: tuple[int, ...]) -> dict[str, onnx.ModelProto]:
+    """The graphs by name. `features` is the shape of one source token: nothing, or a word's features."""
+    sources = [{"source": torch.ones(rows, length, *features, dtype=torch.long)} for rows, length in ((2, 3), (3, 4))]
+    if isinstance(network, Tagger):
+        return {"label": _graph(network, lambda given: {"log_probs": network.label(given["source"])}, *sources)}
+    assert isinstance(network, Generator)
+
+    def start(given: State) -> State:
+        return network.start(given["source"])
+
+    def step(given: State) -> State:
+        log_probs, changed = network.step(given["tokens"], given)
+        return {"log_probs": log_probs} | _next(changed)
+
+    def select(given: State) -> State:
+        return _next(network.select({name: given[name] for name in given if name != "rows"}, given["rows"]))
+
+    fresh = [start(source) for source in sources]
+    tokens = [torch.ones(2, 2, dtype=torch.long), torch.ones(3, 3, dtype=torch.long)]
+    states = [fresh[0] | network.step(tokens[0][:, :1], fresh[0])[1], fresh[1] | network.step(tokens[1], fresh[1])[1]]
+    return {
+        "start": _graph(network, start, *sources),
+        "step": _graph(network, step, *({"tokens": fed} | state for fed, state in zip(tokens, states, strict=True))),
+        "select": _graph(network, select, *({"rows": fed[:, 0]} | state for fed, state in zip(tokens, states, strict=True))),
+    }

@@ -1,0 +1,64 @@
+"""One ONNX graph, run with its state left on the device."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime as ort
+
+from engine import hardware
+
+CUDA = "CUDAExecutionProvider"
+_MOST_THREADS = 4  # a step of these models is too short to share out further
+
+ort.set_default_logger_severity(4)  # it logs in colour to standard error, over the app; failures are raised anyway
+
+
+class NoCuda(Exception):
+    """ONNX Runtime was asked for CUDA and took the CPU, which it does without raising."""
+
+
+@dataclass(frozen=True)
+class Place:
+    gpu: int | None = None
+    threads: int | None = None
+
+
+class Graph:
+    """Outputs named in `fetched` come back as arrays. The others stay where they were computed, to be fed back."""
+
+    def __init__(self, path: Path, place: Place, *, fetched: tuple[str, ...] = ()) -> None:
+        options = ort.SessionOptions()
+        options.log_severity_level = 4
+        options.intra_op_num_threads = place.threads or min(hardware.cores(), _MOST_THREADS)
+        # Each graph has its own threads, which would go on spinning while the next graph needs the cores.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        providers: list[Any] = ["CPUExecutionProvider"]
+        if place.gpu is not None:
+            # Without TF32, a GPU's answers are the CPU's.
+            providers.insert(0, (CUDA, {"device_id": place.gpu, "use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}))
+        self._session = ort.InferenceSession(path, options, providers=providers, enable_fallback=0)
+        if place.gpu is not None and self._session.get_providers()[0] != CUDA:
+            raise NoCuda
+        self.inputs: dict[str, list[int | str]] = {node.name: node.shape for node in self._session.get_inputs()}
+        device = ("cpu", 0) if place.gpu is None else ("cuda", place.gpu)
+        names = [node.name for node in self._session.get_outputs()]
+        self._outputs = [(name, *(("cpu", 0) if name in fetched else device)) for name in names]
+        self._keys = [name.removeprefix("next_") for name in names]
+        self._fetched = fetched
+
+    def __call__(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The outputs by name, where `next_x` is given as `x`. Values that the graph has no use for are ignored."""
+        binding = self._session.io_binding()  # a new one each time, so that no run writes over an earlier state
+        for name in self.inputs:
+            if isinstance(value := values[name], np.ndarray):
+                binding.bind_cpu_input(name, np.ascontiguousarray(value))
+            else:
+                binding.bind_ortvalue_input(name, value)
+        for output in self._outputs:
+            binding.bind_output(*output)
+        self._session.run_with_iobinding(binding)
+        outputs = dict(zip(self._keys, binding.get_outputs(), strict=True))
+        return outputs | {name: outputs[name].numpy() for name in self._fetched}

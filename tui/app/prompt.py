@@ -1,0 +1,62 @@
+"""The chat's input: Enter sends, a paste keeps its lines, Up recalls and Tab completes."""
+
+import os
+from dataclasses import dataclass
+
+from textual import events
+from textual.message import Message
+from textual.widgets import TextArea
+
+from tui.chat.commands import completions
+from tui.chat.input_history import InputHistory
+from tui.printing import printable
+
+
+class Prompt(TextArea):
+    @dataclass
+    class Submitted(Message):
+        entry: str
+
+    def __init__(self) -> None:
+        super().__init__(highlight_cursor_line=False)
+        self.cursor_blink = False  # an idle app sends nothing
+        self.typed = InputHistory()
+        self._back = 0  # how many entries ago the recalled one was typed
+        self._unsent = ""
+
+    def fill(self, entry: str) -> None:
+        self.text = printable(entry)
+        self.move_cursor(self.document.end)
+
+    async def _on_key(self, event: events.Key) -> None:
+        if event.key == "enter":
+            self._send()
+        elif event.key == "tab" and (choices := completions(self.text)):
+            word = self.text.rpartition(" ")[2]
+            self.fill(self.text + os.path.commonprefix(choices)[len(word) :] + " " * _is_whole(choices))
+        elif event.key == "up" and self.cursor_at_first_line:
+            self._recall(self._back + 1)
+        elif event.key == "down" and self.cursor_at_last_line:
+            self._recall(self._back - 1)
+        else:
+            return
+        event.stop()
+        event.prevent_default()
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+
+    def _send(self) -> None:
+        self.typed.add(self.text)
+        self.post_message(self.Submitted(self.text))
+        self.text, self._back = "", 0
+
+    def _recall(self, back: int) -> None:
+        if 0 <= back <= len(self.typed.entries):
+            self._unsent = self._unsent if self._back else self.text
+            self._back = back
+            self.fill(self.typed.entries[-back] if back else self._unsent)
+
+
+def _is_whole(choices: list[str]) -> bool:
+    return len(choices) == 1 and not choices[0].endswith("=")

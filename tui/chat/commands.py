@@ -1,0 +1,224 @@
+"""The slash commands. Help and completion are made from the same table."""
+
+import random
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+from rich.console import Group
+
+from engine.data.examples import Splits
+from engine.data.text import split_lines
+from engine.decoding.options import NUMBERS, Options
+from engine.errors import SeqdeckError, UsageError, unknown
+from engine.tasks import TASKS
+from export.bundle import Bundle, model_names
+from tui import remarks
+from tui.chat import rendering
+from tui.chat.conversation import Conversation
+from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
+from tui.chat.saving import save
+from tui.styled import table, text
+
+_PARTS = ("train", "valid", "test")
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    usage: str
+    about: str
+    run: Callable[[Conversation, str], Replies]
+    choices: Callable[[list[str]], Iterable[str]] = lambda before: ()  # for the next word, given those before it
+
+
+def respond(conversation: Conversation, entry: str) -> Replies:
+    """Only an entry's first line can be a command, so whatever is pasted after it stays text."""
+    try:
+        if not entry.startswith("/") or entry.startswith("//"):
+            yield from _ask(conversation, entry.removeprefix("/"))
+            return
+        name = entry.split(maxsplit=1)[0]
+        if name not in COMMANDS:
+            raise unknown("command", name, COMMANDS)
+        yield from COMMANDS[name].run(conversation, entry[len(name) + 1 :])
+    except (SeqdeckError, OSError) as error:
+        yield Show(rendering.problem(error))
+
+
+def completions(typed: str) -> list[str]:
+    """What the last word of a command could become."""
+    if not typed.startswith("/") or "\n" in typed:
+        return []
+    *before, word = typed.split(" ")
+    choices = COMMANDS if not before else COMMANDS[before[0]].choices(before[1:]) if before[0] in COMMANDS else ()
+    return [choice for choice in choices if choice.startswith(word)]
+
+
+def words_of(argument: str) -> list[str]:
+    try:
+        return shlex.split(argument)
+    except ValueError as error:
+        raise UsageError(f"{error}.") from error
+
+
+def _ask(conversation: Conversation, entry: str) -> Replies:
+    for line in split_lines(entry):
+        if line.strip():
+            yield from conversation.ask(line)
+
+
+def _switch(task: str, conversation: Conversation, entry: str) -> Replies:
+    conversation.task = TASKS[task]
+    if entry.strip():
+        yield from _ask(conversation, entry)
+    else:
+        yield from conversation.wake()
+        yield Show(text(f"Type to {conversation.task.about}, such as: {conversation.task.example}", "dim"))
+
+
+def _model(conversation: Conversation, name: str) -> Replies:
+    if name.strip():
+        conversation.choose(name.strip())
+        yield from conversation.wake()
+        origin = remarks.origin(conversation.loaded(), conversation.options)
+        yield Show(text(f"Now talking to {origin}. Try: {conversation.task.example}", "dim"))
+        return
+    listing = table("", "model", "task", "about")
+    for model, task, about in described_models():
+        listing.add_row("▸" * (model == conversation.model_name), text(model), task, text(about, "dim"))
+    yield Show(listing)
+
+
+def described_models() -> Iterable[tuple[str, str, str]]:
+    """The name, the task and a few words for each model that opens."""
+    for name in model_names():
+        try:
+            found = Bundle.find(name).manifest
+        except SeqdeckError:
+            continue
+        what = "shipped" if name in TASKS else f"{found.preset}, step {found.step:,}"
+        yield name, found.task, f"{what}, on {found.corpus or 'your data'}"
+
+
+def _set(conversation: Conversation, argument: str) -> Replies:
+    words = argument.replace("=", " ").split()
+    if words == ["default"]:
+        conversation.options = Options()
+    elif len(words) % 2:
+        raise UsageError("Write /set OPTION VALUE, as in /set temperature 0.7. The value `off` unsets it.")
+    else:
+        conversation.options = conversation.options.with_texts(zip(words[::2], words[1::2], strict=True))
+    if words:
+        search = remarks.search(conversation.task, conversation.options)
+        yield Show(text(f"Search: {search}." if search else "Set. Tagging has no search, so it is as before.", "dim"))
+        return
+    listing, given = table("option", "value", ""), conversation.task.options(conversation.options).given()
+    for name, option in NUMBERS.items():
+        listing.add_row(name, str(given.get(name, "-")), text(option.metadata["about"], "dim"))
+    listing.add_row("split", "on" if conversation.options.split else "off", text("translate by sentence", "dim"))
+    yield Show(Group(listing, text("/set OPTION off unsets one, and /set default all.", "dim")))
+
+
+def _set_choices(before: list[str]) -> list[str]:
+    if len(before) % 2:
+        return ["on", "off"] if before[-1] == "split" else ["off"]
+    return [*NUMBERS, "split", *["default"] * (not before)]
+
+
+@cache
+def _splits(task: str, corpus: str) -> Splits:
+    return TASKS[task].corpus(corpus).load()
+
+
+def _example(conversation: Conversation, argument: str) -> Replies:
+    if (part := argument.strip() or "valid") not in _PARTS:
+        raise unknown("part", part, _PARTS)
+    task, corpus = conversation.task, conversation.loaded().bundle.manifest.corpus
+    if corpus is None:
+        raise SeqdeckError("This model was trained on your own data, which its bundle does not hold.")
+    yield Show(text(f"{'Reading' if task.corpus(corpus).is_here else 'Downloading'} {corpus}…", "dim"), draft=True)
+    question, reference = task.question(random.choice(getattr(_splits(task.name, corpus), part)))
+    yield Show(text(f"From the {part} part of {corpus}: ", "dim") + text(question))
+    yield from conversation.ask(question, reference=reference)
+
+
+def _train(conversation: Conversation, argument: str) -> Replies:
+    from tui.commands.train import start
+
+    if not argument.strip():
+        raise UsageError("Name a task, as in /train reverse --minutes 1. The flags are those of `seqdeck train`.")
+    run = start(words_of(argument))
+    yield Show(text(f"{run.name} is training. /model {run.name} questions it.", "dim"))
+    yield Follow(run)
+
+
+def _train_choices(before: list[str]) -> list[str]:
+    if not before or before[0] not in TASKS:
+        return list(TASKS)
+    task = TASKS[before[0]]
+    flags = ["--preset", "--corpus", "--data", "--valid", "--minutes", "--steps", "--epochs", "--name", "--set", "--seed"]
+    return {
+        "--preset": [preset.name for preset in task.presets],
+        "--corpus": [corpus.name for corpus in task.corpora],
+        "--set": [f"{key}=" for key in task.preset("default").settings.flat()],
+    }.get(before[-1], [] if before[-1] in flags else flags)
+
+
+def _retry(conversation: Conversation, _: str) -> Replies:
+    last = conversation.last
+    conversation.task = last.task
+    yield from conversation.ask(last.answer.input, reference=last.reference)
+
+
+def _copy(conversation: Conversation, _: str) -> Replies:
+    yield Copy(conversation.last.answer.output)
+    yield Show(text("Sent to the terminal's clipboard. Not every terminal takes it; /save FILE always works.", "dim"))
+
+
+def _save(conversation: Conversation, name: str) -> Replies:
+    if not name.strip():
+        raise UsageError("Name a file: /save chat.md for Markdown, or /save chat.jsonl for JSON Lines.")
+    path = Path(name.strip()).expanduser()
+    save(conversation.turns, path)
+    yield Show(text(f"Saved {len(conversation.turns):,} answers to {path}", "dim"))
+
+
+def _clear(conversation: Conversation, _: str) -> Replies:
+    conversation.turns.clear()
+    yield Clear()
+
+
+def _help(conversation: Conversation, _: str) -> Replies:
+    listing = table("", "")
+    for command in COMMANDS.values():
+        listing.add_row(text(command.name, "cyan") + text(f" {command.usage}", "default"), text(command.about))
+    yield Show(Group(listing, text("Plain text goes to the current task. Begin it with // to send a slash.", "dim")))
+
+
+def _quit(conversation: Conversation, _: str) -> Replies:
+    yield Quit()
+
+
+def _first(choices: Callable[[], Iterable[str]]) -> Callable[[list[str]], Iterable[str]]:
+    return lambda before: () if before else choices()
+
+
+COMMANDS = {
+    command.name: command
+    for command in (
+        *(Command(f"/{name}", "[TEXT]", task.about, partial(_switch, name)) for name, task in TASKS.items()),
+        Command("/model", "[MODEL]", "list the models, or talk to one", _model, _first(model_names)),
+        Command("/set", "[OPTION VALUE]", "list the search options, or change one", _set, _set_choices),
+        Command("/example", "[PART]", "answer an input from the model's corpus", _example, _first(lambda: _PARTS)),
+        Command("/train", "TASK [flags]", "start a run", _train, _train_choices),
+        Command("/retry", "", "answer the last input again", _retry),
+        Command("/copy", "", "copy the last answer", _copy),
+        Command("/save", "FILE", "save the conversation, as .md or .jsonl", _save),
+        Command("/clear", "", "start afresh", _clear),
+        Command("/help", "", "list the commands", _help),
+        Command("/quit", "", "leave", _quit),
+    )
+}

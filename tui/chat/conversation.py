@@ -1,0 +1,94 @@
+"""A conversation's state: the task, each task's model, the search options and what was said."""
+
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from engine.answers import Answer
+from engine.decoding.options import Options
+from engine.errors import UsageError
+from engine.tasks import TASKS, Task
+from export.bundle import Bundle
+from tui import remarks
+from tui.chat import rendering
+from tui.chat.replies import Replies, Show
+from tui.styled import text
+
+if TYPE_CHECKING:
+    from export.runtime.loading import Loaded
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn:
+    task: Task
+    origin: str
+    options: Options
+    answer: Answer
+    seconds: float
+    reference: str | None = None
+
+
+class Conversation:
+    def __init__(self, *, device: str = "auto", threads: int | None = None) -> None:
+        self.task = TASKS["reverse"]
+        self.options = Options()
+        self.turns: list[Turn] = []
+        self._device, self._threads = device, threads
+        self._chosen = {name: name for name in TASKS}
+        self._loaded: dict[str, Loaded] = {}  # by task
+        self._told: set[str] = set()
+
+    @property
+    def model_name(self) -> str:
+        return self._chosen[self.task.name]
+
+    @property
+    def provider(self) -> str:
+        """Known only once the model is loaded, since that is when a provider can fail."""
+        loaded = self._loaded.get(self.task.name)
+        return loaded.provider if loaded else "no model loaded"
+
+    @property
+    def last(self) -> Turn:
+        if not self.turns:
+            raise UsageError("There is no answer yet. Type something for the model first.")
+        return self.turns[-1]
+
+    def load(self, bundle: Bundle) -> "Loaded":
+        from export.runtime.loading import load
+
+        held = self._loaded.get(bundle.task.name)
+        return held if held and held.bundle == bundle else load(bundle, self._device, self._threads)
+
+    def choose(self, name: str) -> None:
+        """Turn to that model and its task. If it does not load, nothing changes."""
+        loaded = self.load(Bundle.find(name))
+        self.task = loaded.bundle.task
+        self._chosen[self.task.name], self._loaded[self.task.name] = name, loaded
+
+    def loaded(self) -> "Loaded":
+        """The current model. For a run that is still training, that is its newest export."""
+        self.choose(self.model_name)
+        return self._loaded[self.task.name]
+
+    def wake(self) -> Replies:
+        """Load the current model, and say once why it is not on the GPU."""
+        if (note := self.loaded().note) and note not in self._told:
+            self._told.add(note)
+            yield Show(text(note, "yellow"))
+
+    def ask(self, question: str, *, reference: str | None = None) -> Replies:
+        yield from self.wake()
+        loaded, options, began = self._loaded[self.task.name], self.task.seeded(self.options), time.perf_counter()
+        for answer in self.task.stream(loaded.model, question, options):
+            yield Show(rendering.draft(answer), draft=True)
+        turn = Turn(
+            task=self.task,
+            origin=remarks.origin(loaded, options),
+            options=options,
+            answer=answer,
+            seconds=time.perf_counter() - began,
+            reference=reference,
+        )
+        self.turns.append(turn)
+        yield Show(rendering.turn(turn))

@@ -1,0 +1,22 @@
+"""`seqdeck` by itself: the app."""
+
+import os
+import sys
+from argparse import Namespace
+
+from engine.errors import UsageError
+from tui.commands.repl import arguments, conversation_from
+from tui.launch import tell_of_live_runs
+
+__all__ = ["arguments", "run"]
+
+
+def run(args: Namespace) -> int:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
+        raise UsageError("The app needs a terminal. Without one, try `seqdeck repl` or `seqdeck --help`.")
+    from tui.app.app import Seqdeck
+
+    app = Seqdeck(conversation_from(args))
+    app.run()
+    tell_of_live_runs()
+    return app.return_code or 0

@@ -1,0 +1,92 @@
+"""`seqdeck eval`."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from engine.answers import Report
+from engine.data.examples import Example
+from engine.decoding.options import Options
+from engine.errors import UsageError
+from engine.tasks import Model
+from export.bundle import Bundle
+from tui import remarks
+from tui.commands.shared import add_device, add_search, check_device, search_from
+from tui.printing import say
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a run, a bundle's folder, or a task for its shipped model")
+    data = parser.add_mutually_exclusive_group()
+    data.add_argument("--corpus", metavar="NAME", help="score this corpus's test part (default: the model's own)")
+    data.add_argument("--data", nargs="+", type=Path, metavar="FILE", help="score your own files")
+    parser.add_argument("--backend", choices=("onnx", "torch"), default="onnx", help="what runs it (default: onnx)")
+    parser.add_argument("--predictions", type=Path, metavar="FILE", help="write every prediction to a new TSV file")
+    parser.add_argument("--json", action="store_true", help="write the figures as one object")
+    add_device(parser)
+    add_search(parser)
+
+
+def run(args: Namespace) -> int:
+    check_device(args)
+    bundle = Bundle.find(args.model)
+    options = bundle.task.seeded(search_from(args))
+    if args.predictions and args.predictions.is_file() and args.predictions.stat().st_size:
+        raise UsageError(f"{args.predictions} exists already. Name a new file.")
+    model = _torch(bundle, args) if args.backend == "torch" else _onnx(bundle, args, options)
+    what, examples = _examples(bundle, args)
+    report = bundle.task.score(model, examples, options)
+    if args.json:
+        print(json.dumps(report.summary | ({"parts": report.parts} if report.parts else {}), ensure_ascii=False))
+    else:
+        from tui.report import show_report
+        from tui.styled import console
+
+        console().print(show_report(f"{bundle.name} on {what}", report))
+    if args.predictions:
+        _write_predictions(args.predictions, report)
+    return 0
+
+
+def _onnx(bundle: Bundle, args: Namespace, options: Options) -> Model:
+    from export.runtime.loading import load
+
+    loaded = load(bundle, args.device, args.threads)
+    if loaded.note:
+        say(loaded.note)
+    say(f"{bundle.name} · {loaded.provider}" if bundle.task.open_ended else remarks.origin(loaded, options))
+    return loaded.model
+
+
+def _torch(bundle: Bundle, args: Namespace) -> Model:
+    from engine.data.tokenizers import load_tokenizer
+    from engine.models.backend import torch_backend
+    from engine.training.device import choose
+    from export.graphs.weights import restore
+
+    device = choose(args.device, args.threads)
+    if device.note:
+        say(device.note)
+    say(f"{bundle.name} · PyTorch on {device.torch}")
+    tokenizer = load_tokenizer(bundle.folder)
+    network = restore(bundle.folder, bundle.manifest.settings, tokenizer).to(device.torch)
+    return Model(bundle.task, tokenizer, torch_backend(network))
+
+
+def _examples(bundle: Bundle, args: Namespace) -> tuple[str, list[Example]]:
+    if args.data:
+        examples, notes = bundle.task.read(args.data)
+        for note in notes:
+            say(note)
+        return " and ".join(path.name for path in args.data), examples
+    if not (name := args.corpus or bundle.manifest.corpus):
+        raise UsageError(f"{bundle.name} was trained on your own data, so name the files to score with --data.")
+    from tui.commands.corpora import load_corpus
+
+    return f"the test part of {name}", load_corpus(bundle.task.corpus(name)).test
+
+
+def _write_predictions(path: Path, report: Report) -> None:
+    rows = [("input", "target", "prediction"), *(one[:3] for one in report.predictions)]
+    lines = ("\t".join(cell.replace("\t", " ") for cell in row) + "\n" for row in rows)
+    path.write_text("".join(lines), encoding="utf-8")

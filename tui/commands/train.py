@@ -1,0 +1,118 @@
+"""`seqdeck train`: start a run and follow it. The app's form and `/train` go through the same arguments."""
+
+import signal
+import textwrap
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NoReturn
+
+from engine.errors import SeqdeckError, UsageError
+from engine.runs import Run, Spec
+from engine.settings import Budget, require
+from engine.tasks import TASKS, Task
+from tui.commands.shared import add_device, check_device
+from tui.launch import launch
+from tui.printing import say
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("task", choices=list(TASKS), metavar="TASK", help=", ".join(TASKS))
+    parser.add_argument("--preset", default="default", metavar="NAME", help="the model and how it trains")
+    parser.add_argument("--name", metavar="RUN", help="the run's name (default: TASK-1, TASK-2, ...)")
+    data = parser.add_mutually_exclusive_group()
+    data.add_argument("--corpus", metavar="NAME", help="a public corpus, downloaded on first use")
+    data.add_argument("--data", nargs="+", default=[], metavar="FILE", help="your own files")
+    parser.add_argument("--valid", nargs="+", default=[], metavar="FILE", help="validate on these files")
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--minutes", type=float, metavar="M", help="train for this long")
+    length.add_argument("--steps", type=int, metavar="N", help="or for this many steps")
+    length.add_argument("--epochs", type=int, metavar="N", help="or for this many passes over the data")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one of the settings")
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="for the weights and the order of batches")
+    add_device(parser)
+    parser.add_argument("--detach", action="store_true", help="return at once; `seqdeck watch RUN` follows the run")
+    parser.add_argument("--overwrite", action="store_true", help="replace the run of that name")
+    named = [TASKS[word] for word in parser.get_default("words") or [] if word in TASKS]
+    parser.epilog = describe(named[0]) if named else "`seqdeck train TASK --help` lists a task's presets and settings."
+
+
+def describe(task: Task) -> str:
+    lines = [f"--data for {task.name}: {task.data_format}", "", "corpora:"]
+    lines += [f"  {corpus.name:<12} {corpus.about}" for corpus in task.corpora]
+    lines += ["", "presets, each with the settings that --set reaches:"]
+    for preset in task.presets:
+        settings = " ".join(f"{key}={value}" for key, value in preset.settings.flat().items())
+        about = f"{preset.name:<12} {preset.about}; {preset.budget} on {preset.corpus}"
+        lines += textwrap.wrap(about, 78, initial_indent="  ", subsequent_indent=" " * 15)
+        lines += textwrap.wrap(settings, 78, initial_indent=" " * 15, subsequent_indent=" " * 15)
+    return "\n".join(lines)
+
+
+def run(args: Namespace) -> int:
+    started = launch(spec_from(args), args.name, overwrite=args.overwrite)
+    return attend(started, detach=args.detach)
+
+
+def attend(started: Run, *, detach: bool) -> int:
+    """Follow a run that this command started. If the terminal is lost, the run trains on by itself."""
+    from tui.follow import follow, report_end
+
+    if detach:
+        say(f"{started.name} is training. `seqdeck watch {started.name}` follows it.")
+        print(started.name)
+        return 0
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        follow(started)
+    except KeyboardInterrupt:
+        started.ask_to_stop()
+        say("Stopping: the run saves first. Ctrl-C again leaves it to do that by itself.")
+        follow(started)
+        report_end(started)
+        raise
+    return report_end(started)
+
+
+class _QuietParser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message[0].upper()}{message[1:]}.")
+
+
+def start(words: Sequence[str]) -> Run:
+    """Start a run from the words that would follow `seqdeck train`, printing nothing."""
+    parser = _QuietParser(add_help=False)
+    arguments(parser)
+    args = parser.parse_args(words)
+    return launch(spec_from(args), args.name, overwrite=args.overwrite)
+
+
+def spec_from(args: Namespace) -> Spec:
+    task = TASKS[args.task]
+    preset = task.preset(args.preset)
+    check_device(args)
+    require(0 <= args.seed < 2**63, "The seed must be 0 or more, and below 2^63")
+    require(args.name not in TASKS, f"{args.name} names the model that ships with seqdeck. Choose another name")
+    asked = Budget(minutes=args.minutes, steps=args.steps, epochs=args.epochs)
+    return Spec(
+        task=task.name,
+        preset=preset.name,
+        settings=preset.settings.changed(args.set),
+        changes=args.set,
+        budget=asked if asked.limits else preset.budget,
+        corpus=None if args.data else task.corpus(args.corpus or preset.corpus).name,
+        data=list(map(_existing, args.data)),
+        valid=list(map(_existing, args.valid)),
+        seed=args.seed,
+        device=args.device,
+        threads=args.threads,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+    )
+
+
+def _existing(name: str) -> str:
+    path = Path(name).expanduser().absolute()
+    if not path.exists():
+        raise SeqdeckError(f"There is no file {name}.")
+    return str(path)

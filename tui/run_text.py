@@ -1,0 +1,67 @@
+"""A run's history in words, for the progress line, the list of runs and the app alike."""
+
+from rich.console import RenderableType
+from rich.table import Table
+
+from engine.events import Began, Stepped, Validated
+from engine.figures import duration, figure_name, show_figure
+from engine.history import History
+from engine.runs import Run
+from engine.tasks import TASKS
+from tui.styled import text
+
+
+def title(run: Run) -> str:
+    spec = run.spec
+    return f"{run.name} · {spec.task} {spec.preset} on {spec.corpus or 'your data'}"
+
+
+def beginning(began: Began) -> str:
+    where = began.hardware if began.device == "cpu" else f"{began.hardware} ({began.device})"
+    return f"{began.weights:,} weights · {began.train_examples:,} examples · {where} · {began.precision}"
+
+
+def score(run: Run, validated: Validated | None) -> str:
+    name = TASKS[run.spec.task].metric.name
+    return f"{figure_name(name)} {show_figure(name, validated.figures[name])}" if validated else ""
+
+
+def pace(step: Stepped) -> str:
+    return f"step {step.step:,} · loss {step.loss:.3f} · {step.tokens_per_second:,.0f} tokens/s"
+
+
+def status(history: History) -> tuple[float | None, str]:
+    """How far along the present work is, if that is known, and a line about it."""
+    if history.working:
+        return history.working.share, history.working.what
+    if not history.steps:
+        return (0.0, history.state) if history.ended else (None, "Starting")
+    last, left = history.steps[-1], history.seconds_left
+    time = f"took {duration(last.seconds)}" if history.ended else "" if left is None else f"{duration(left)} left"
+    return last.progress, " · ".join(filter(None, [pace(last), time]))
+
+
+def glance(run: Run) -> str:
+    """For a status bar."""
+    history = run.history
+    progress = f"{history.steps[-1].progress:.0%}" if history.steps else "starting"
+    return f"{run.name} {history.state if history.ended else progress} {score(run, history.best)}".strip()
+
+
+def samples(validated: Validated, *, wrap: bool = True) -> RenderableType:
+    grid = Table.grid(padding=(0, 1), expand=True)
+    grid.add_column(style="dim", justify="right", width=8)
+    grid.add_column(ratio=1, no_wrap=not wrap, overflow="fold" if wrap else "ellipsis")
+    for sample in validated.samples:
+        right = sample["prediction"] == sample["target"]
+        grid.add_row("input", text(sample["input"], "bold"))
+        grid.add_row("target", text(sample["target"]))
+        grid.add_row("✓ model" if right else "model", text(sample["prediction"], "green" if right else "cyan"))
+    return grid
+
+
+def ending(run: Run) -> str:
+    ended, best = run.history.ended, run.history.best
+    assert ended is not None
+    outcome = f"{run.name} {ended.state}" + (f": {ended.message}" if ended.message else ".")
+    return f"{outcome} Best {score(run, best)}, at step {best.step:,}." if best and not ended.message else outcome
