@@ -22,6 +22,7 @@ class Answer:
     notes: list[str] = field(default_factory=list)  # what a person must know to trust the output
     cut: bool = False  # the output ends at the token limit, not where the model ended it
     refused: bool = False  # the notes say why
+    work: Any = field(default=None, compare=False, repr=False)  # how a generator came to it, for probing
 
     def record(self) -> dict[str, Any]:
         """The answer as JSON gives it."""
@@ -53,6 +54,8 @@ class Report:
     figures: dict[str, Any]
     predictions: list[Prediction]
     parts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # breakdowns, by name
+    notes: list[str] = field(default_factory=list)
 
     @property
     def summary(self) -> dict[str, Any]:

@@ -27,11 +27,25 @@ class Noted:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Read:
+    """The data as it was understood. `lengths` are the least, median and most tokens in a row of training."""
+
+    train: int
+    valid: int
+    lengths: list[int]
+    examples: list[list[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Began:
+    """Training begins from `step`. If that is not 0, whatever was told of later steps is void."""
+
+    step: int
     weights: int
     train_examples: int
     valid_examples: int
     device: str
+    gpu: str = ""  # its UUID, which means the same in every process
     hardware: str
     precision: str
 
@@ -73,7 +87,8 @@ class Ended:
     message: str = ""
 
 
-Event = Launched | Working | Noted | Began | Stepped | Validated | Exported | Ended
+Event = Launched | Working | Noted | Read | Began | Stepped | Validated | Exported | Ended
+STEP_PREFIX = b'{"event": "stepped"'
 _KINDS = {kind.__name__.lower(): kind for kind in get_args(Event)}
 
 
@@ -81,6 +96,6 @@ def to_line(event: Event) -> str:
     return json.dumps({"event": type(event).__name__.lower(), **asdict(event)}) + "\n"
 
 
-def from_line(line: bytes) -> Event:
+def from_line(line: bytes | str) -> Event:
     fields = json.loads(line)
     return _KINDS[fields.pop("event")](**fields)

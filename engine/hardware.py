@@ -6,14 +6,19 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from engine.errors import UsageError
 
 
 @dataclass(frozen=True)
 class Gpu:
+    index: int  # as nvidia-smi counts
+    uuid: str
     name: str
     memory: int
+    free: int
+    load: int | None  # per cent
     capability: tuple[int, int]
     driver: str
 
@@ -24,18 +29,40 @@ def gpus() -> list[Gpu]:
 
     try:
         pynvml.nvmlInit()
-        handles = map(pynvml.nvmlDeviceGetHandleByIndex, range(pynvml.nvmlDeviceGetCount()))
-        return [
-            Gpu(
-                name=pynvml.nvmlDeviceGetName(handle),
-                memory=pynvml.nvmlDeviceGetMemoryInfo(handle).total,
-                capability=pynvml.nvmlDeviceGetCudaComputeCapability(handle),
-                driver=pynvml.nvmlSystemGetDriverVersion(),
-            )
-            for handle in handles
-        ]
+        return [_describe(pynvml, index) for index in range(pynvml.nvmlDeviceGetCount())]
     except pynvml.NVMLError:
         return []
+
+
+def _describe(nvml: Any, index: int) -> Gpu:
+    handle, total, free, load = nvml.nvmlDeviceGetHandleByIndex(index), 0, 0, None
+    with suppress(nvml.NVMLError):  # a partitioned GPU, or one that shares the host's memory, may not tell
+        memory = nvml.nvmlDeviceGetMemoryInfo(handle)
+        total, free = memory.total, memory.free
+        load = nvml.nvmlDeviceGetUtilizationRates(handle).gpu
+    return Gpu(
+        index=index,
+        uuid=nvml.nvmlDeviceGetUUID(handle),
+        name=nvml.nvmlDeviceGetName(handle),
+        memory=total,
+        free=free,
+        load=load,
+        capability=nvml.nvmlDeviceGetCudaComputeCapability(handle),
+        driver=nvml.nvmlSystemGetDriverVersion(),
+    )
+
+
+def visible_gpus() -> list[Gpu]:
+    """The GPUs as CUDA numbers them in this process. Like CUDA, it stops at an entry that it cannot place."""
+    found, listed = gpus(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    if listed is None:
+        return found
+    visible = []
+    for entry in map(str.strip, listed.split(",")):
+        if not (named := [gpu for gpu in found if entry == str(gpu.index) or (entry and gpu.uuid.startswith(entry))]):
+            break
+        visible.append(named[0])
+    return visible
 
 
 def cores() -> int:
@@ -50,8 +77,18 @@ def processor() -> str:
     return platform.machine()
 
 
-def cuda_index(device: str) -> int | None:
-    """The GPU that `auto`, `cpu` or `cuda[:N]` would use; None for `cpu`."""
-    if not (found := re.fullmatch(r"auto|cpu|cuda(?::([0-9]{1,3}))?", device)):
+def check_device(device: str) -> None:
+    if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,3})?", device):
         raise UsageError(f"The device is auto, cpu, cuda or cuda:N, not {device!r}.")
-    return None if device == "cpu" else int(found[1] or 0)
+
+
+def cuda_index(device: str) -> int | None:
+    """The GPU to try for a device's name: the one named, or else the one with most free memory. None for `cpu`."""
+    check_device(device)
+    if device == "cpu":
+        return None
+    os.environ.setdefault("CUDA_DEVICE_ORDER", "PCI_BUS_ID")  # or CUDA and the driver may number the GPUs differently
+    if number := device.partition(":")[2]:
+        return int(number)
+    free = [gpu.free for gpu in visible_gpus()]
+    return free.index(max(free)) if free else 0

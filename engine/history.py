@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from engine.events import Began, Ended, Event, Exported, Launched, Noted, State, Stepped, Validated, Working
+from engine.events import Began, Ended, Event, Exported, Launched, Noted, Read, State, Stepped, Validated, Working
 
 
 @dataclass
 class History:
     launched: Launched | None = None
     working: Working | None = None
+    read: Read | None = None
     began: Began | None = None
     notes: list[str] = field(default_factory=list)
     steps: list[Stepped] = field(default_factory=list)
@@ -21,11 +22,15 @@ class History:
         self.working = event if isinstance(event, Working) else None
         match event:
             case Launched():
-                self.launched = event
+                self.launched, self.ended = event, None
             case Noted():
                 self.notes.append(event.text)
             case Began():
                 self.began = event
+                self.steps = [one for one in self.steps if one.step <= event.step]
+                self.validations = [one for one in self.validations if 0 < event.step >= one.step]
+            case Read():
+                self.read = event
             case Stepped():
                 self.steps.append(event)
             case Validated():
@@ -37,14 +42,28 @@ class History:
                 self.ended = event
 
     @property
+    def step(self) -> int:
+        return self.steps[-1].step if self.steps else 0
+
+    @property
+    def seconds(self) -> float:
+        return self.steps[-1].seconds if self.steps else 0.0
+
+    @property
+    def is_exported(self) -> bool:
+        """Whether the newest bundle is of the best checkpoint."""
+        return bool(self.best and self.exported and self.exported.step == self.best.step)
+
+    @property
     def state(self) -> State:
         return self.ended.state if self.ended else "running"
 
     @property
     def seconds_left(self) -> float | None:
-        """An estimate from the pace of the whole run so far, once there is one."""
-        if self.ended or len(self.steps) < 2:
+        """An estimate from the pace of the last minute or so, once there is one."""
+        steps = self.steps[-120:]
+        if self.ended or self.began is None or len(steps) < 2:
             return None
-        first, last = self.steps[0], self.steps[-1]
+        first, last = next((one for one in steps if one.step > self.began.step), steps[-1]), steps[-1]
         gained = last.progress - first.progress
         return (1 - last.progress) * (last.seconds - first.seconds) / gained if gained > 0 else None

@@ -1,60 +1,27 @@
 """The run folder: the only channel between a training process and everything that shows it."""
 
 import re
-import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from engine import events
-from engine.errors import SeqdeckError, UsageError
+import numpy as np
+
+from engine import events, liveness
+from engine.data.examples import Example, fingerprints
+from engine.errors import SeqdeckError, UsageError, damaged
 from engine.history import History
-from engine.settings import Budget, Settings
+from engine.spec import Spec
 from engine.storage import check_format, home, reading, write_json
 
 FORMAT = 1
 _NAME = re.compile(r"\w[\w.+-]{0,63}")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Spec:
-    """All that was asked of a run. It trains on `corpus`, or else on the files in `data`."""
-
-    task: str
-    preset: str
-    settings: Settings
-    budget: Budget
-    corpus: str | None = None
-    data: list[str] = field(default_factory=list)
-    valid: list[str] = field(default_factory=list)
-    changes: list[str] = field(default_factory=list)
-    seed: int = 0
-    device: str = "auto"
-    threads: int | None = None
-    created: str = ""
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        nested = {"settings": Settings.from_dict(stored["settings"]), "budget": Budget(**stored["budget"])}
-        return cls(**stored | nested)
-
-    @property
-    def command(self) -> str:
-        """The command that trains this run. It names files without their folders, since model cards travel."""
-        words = ["seqdeck", "train", self.task, "--preset", self.preset]
-        words += ["--corpus", self.corpus] if self.corpus else []
-        for flag, files in (("--data", self.data), ("--valid", self.valid)):
-            words += [flag, *(Path(file).name for file in files)] if files else []
-        if len(self.budget.limits) == 1:  # two limits are the preset's own
-            words += [word for name, limit in self.budget.limits.items() for word in (f"--{name}", f"{limit:.12g}")]
-        words += [word for change in self.changes for word in ("--set", change)]
-        words += ["--threads", str(self.threads)] if self.threads else []
-        return shlex.join([*words, "--seed", str(self.seed)])
+_RESERVE = 1 << 16  # bytes set aside, so that a run can still say how it ended when the disk is full
 
 
 class Run:
@@ -65,14 +32,15 @@ class Run:
         self.folder = home() / "runs" / name
         self.best = self.folder / "best.safetensors"
         self.last = self.folder / "last.pt"
-        self.samples = self.folder / "samples.json"
+        self.rows = self.folder / "rows.npz"
+        self.valid = self.folder / "valid.json"
         self.bundles = self.folder / "bundles"
         self.log = self.folder / "log.txt"
         self._spec = self.folder / "run.json"
         self._events = self.folder / "events.jsonl"
-        self._lock = self.folder / "lock"
+        self._reserve = self.folder / "reserve"
         self._stop = self.folder / "stop"
-        self._read_to = 0
+        self._read_to, self._first_line = 0, b""
         self.history = History()
 
     @classmethod
@@ -100,10 +68,10 @@ class Run:
         if run.is_live:
             raise SeqdeckError(f"The run {name} is training now. Choose another name, or stop it first.")
         # A run that ended before its first checkpoint holds nothing to lose.
-        if run.folder.exists() and (overwrite or (run.exists and not run.best.exists())):
-            shutil.rmtree(run.folder)
+        if run.folder.exists() and (overwrite or (run.log.exists() and not run.best.exists())):
+            run.delete()
         if not run._make_folder():
-            raise SeqdeckError(f"There is a run {name} already. Choose another name, or add --overwrite.")
+            raise SeqdeckError(f"There is a run {name} already. Choose another name, add --overwrite, or resume it.")
         return run
 
     def _make_folder(self) -> bool:
@@ -126,54 +94,74 @@ class Run:
 
     @contextmanager
     def writing(self, spec: Spec) -> Iterator[None]:
-        """Be the run's one writer. The lock dies with the process, which is how readers tell that a run is live."""
-        from filelock import FileLock
-
-        with FileLock(self._lock, timeout=10):
+        """Be the run's one writer, clearing away what a killed one left half done."""
+        with liveness.living(self.folder):
             write_json(self._spec, {"format": FORMAT, **asdict(spec)})
+            self._stop.unlink(missing_ok=True)
+            self._reserve.write_bytes(bytes(_RESERVE))
+            for draft in self.bundles.glob(".*.part"):
+                shutil.rmtree(draft)
+            self.read_on()
             yield
 
     @property
     def is_live(self) -> bool:
-        from filelock import FileLock, Timeout
-
-        if not self._lock.exists():
-            return False
-        try:
-            # The short wait keeps two readers from taking each other for the writer.
-            with FileLock(self._lock, timeout=0.02, poll_interval=0.005):
-                return False
-        except Timeout:
-            return True
+        return liveness.is_live(self.folder)
 
     def append(self, event: events.Event) -> None:
-        with self._events.open("a", encoding="utf-8") as file:
-            file.write(events.to_line(event))
+        if isinstance(event, events.Ended):
+            self._reserve.unlink(missing_ok=True)
+        line = events.to_line(event).encode()
+        with self._events.open("ab") as file:
+            file.truncate(self._read_to)  # a kill or a full disk may have left half a line
+            file.write(line)
+        self._read_to += len(line)
         self.history.add(event)
 
-    def refresh(self) -> list[events.Event]:
+    def refresh(self, *, every_step: bool = True) -> list[events.Event]:
         """Bring `history` up to date and return what is new. A writer that vanished is given the end it lacks."""
-        if self.history.ended:
-            return []
-        live = self.is_live  # asked first: a writer's last event comes before it lets go of the lock
-        news = self._read_events()
-        if not live and not any(isinstance(event, events.Ended) for event in news):
-            news.append(events.Ended(state="failed", message=f"The training process was killed. Its log is {self.log}"))
-        for event in news:
-            self.history.add(event)
+        live = self.is_live  # asked first: a writer's last event comes before it lets go of the run
+        news = self.read_on(every_step=every_step)
+        if any(isinstance(event, events.Launched) for event in news):
+            self.__dict__.pop("spec", None)  # a resume may have changed the budget
+            if not live and not self.history.ended:  # it may have begun since the question was asked
+                return news + self.refresh(every_step=every_step)
+        if not live and not self.history.ended:
+            cause = "The training process was killed; if not by a person, then likely for want of memory."
+            news.append(events.Ended(state="failed", message=cause))
+            self.history.add(news[-1])
         return news
 
-    def _read_events(self) -> list[events.Event]:
+    def delete(self) -> None:
+        if self.is_live:
+            raise SeqdeckError(f"The run {self.name} is training now. `seqdeck stop {self.name}` stops it.")
+        self._spec.unlink(missing_ok=True)  # first, so that half a run is never listed
+        self.folder.unlink() if self.folder.is_symlink() else shutil.rmtree(self.folder)
+
+    def read_on(self, *, every_step: bool = True) -> list[events.Event]:
+        """Add to `history` the events that are new in the folder, and return them.
+
+        Without `every_step`, only the last of a row of steps is parsed, which is all that a list of runs shows.
+        """
         if not self._events.exists():
             return []
         with self._events.open("rb") as file:
+            if (first := file.readline()) != self._first_line and self._read_to:  # another run has taken the name
+                self._read_to, self.history = 0, History()
+            self._first_line = first
             file.seek(self._read_to)
             lines = [line for line in file if line.endswith(b"\n")]  # the last one may be half written
         self._read_to += sum(map(len, lines))
+        if not every_step:
+            is_step = [line.startswith(events.STEP_PREFIX) for line in lines]
+            lines = [line for line, *pair in zip(lines, is_step, [*is_step[1:], False], strict=False) if not all(pair)]
         try:
-            return [events.from_line(line) for line in lines]
+            news = [events.from_line(line) for line in lines]
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise SeqdeckError(f"{self._events} is damaged ({error}).") from error
+            raise damaged(self._events, error) from error
+        for event in news:
+            self.history.add(event)
+        return news
 
     def ask_to_stop(self) -> None:
         self._stop.touch()
@@ -182,6 +170,15 @@ class Run:
     def asked_to_stop(self) -> bool:
         return self._stop.exists()
 
+    def trained_on(self, examples: Sequence[Example]) -> int:
+        """How many of the examples have a source that is in the run's training data."""
+        try:
+            with np.load(self.rows) as file:
+                return int(np.isin(fingerprints(examples), file["seen"]).sum())
+        except (OSError, ValueError, LookupError, EOFError) as error:
+            raise damaged(self.rows, error) from error
+
     def exported(self) -> list[Path]:
         """The run's bundles, each named for its step, the best one last."""
-        return sorted(self.bundles.glob("[0-9]*"), key=lambda path: int(path.name))
+        found = (path for path in self.bundles.glob("*") if path.name.isdecimal())
+        return sorted(found, key=lambda path: int(path.name))

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from engine.errors import UsageError, unknown
 
 Value = bool | int | float | str
-OPTIMIZERS = ("muon", "adamw")
+OPTIMIZERS = ("muon", "adamw", "sgd")
+SCHEDULES = ("linear", "one-cycle", "plateau")
 
 
 def require(holds: bool, rule: str) -> None:
@@ -49,18 +50,25 @@ class Training:
     weight_decay: float = 0.1
     clip: float = 1.0  # the largest gradient norm; 0 turns clipping off
     label_smoothing: float = 0.0
+    schedule: str = "linear"
     warmup: int = 80  # steps
-    cooldown: float = 0.6  # the last share of the run, over which the rate falls to zero
+    cooldown: float = 0.6  # linear: the last share of the run, over which the rate falls to zero
+    patience: int = 3  # plateau: validations without a gain before going back to the best checkpoint
+    rate_decay: float = 0.5  # plateau: what the rate is then multiplied by
+    tries: int = 5  # plateau: after this many such returns the run ends
     validations: int = 10
     valid_examples: int = 500
 
     def __post_init__(self) -> None:
         if self.optimizer not in OPTIMIZERS:
             raise unknown("optimizer", self.optimizer, OPTIMIZERS)
-        for name in ("batch_tokens", "validations", "valid_examples"):
+        if self.schedule not in SCHEDULES:
+            raise unknown("schedule", self.schedule, SCHEDULES)
+        for name in ("batch_tokens", "patience", "tries", "validations", "valid_examples"):
             require(getattr(self, name) >= 1, f"{name} must be at least 1")
         require(self.label_smoothing < 1, "label_smoothing must be below 1")
         require(self.cooldown <= 1, "cooldown must be at most 1")
+        require(self.rate_decay <= 1, "rate_decay must be at most 1")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +77,8 @@ class Settings:
 
     family: str
     model: Mapping[str, Any]
-    tokenizer: Mapping[str, Any]
+    tokens: str  # the kind of tokenizer, which takes `tokenizer`
+    tokenizer: Mapping[str, Any] = field(default_factory=dict)
     training: Training
 
     @classmethod
@@ -95,6 +104,15 @@ class Settings:
             tokenizer={key: values[key] for key in self.tokenizer},
             training=Training(**{key: values[key] for key in asdict(self.training)}),
         )
+
+    def for_fine_tuning(self, assignments: Iterable[str]) -> Self:
+        """A trained model takes smaller steps, and keeps its shape and its vocabulary."""
+        gentle = replace(self.training, learning_rate=self.training.learning_rate / 4, validations=10)
+        changed = replace(self, training=gentle).changed(assignments)
+        fixed = {**self.model, **self.tokenizer}
+        for key in (key for key in fixed if changed.flat()[key] != fixed[key]):
+            require(key.endswith(("dropout", "teacher_forcing")), f"Fine-tuning cannot change {key}")
+        return changed
 
 
 def _parse(key: str, text: str, *, like: Value) -> Value:

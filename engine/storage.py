@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from engine.errors import SeqdeckError
+from engine.errors import SeqdeckError, damaged
 
 
 def home() -> Path:
@@ -24,20 +24,23 @@ def data_home() -> Path:
     return Path(os.environ.get("SEQDECK_DATA") or platformdirs.user_cache_dir("seqdeck")).expanduser().absolute()
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft to write, which then replaces `path` at a stroke: a reader never sees half a file."""
+def write_bytes(path: Path, content: bytes | memoryview) -> None:
+    """Replace a file at a stroke: whatever happens, it is either as it was or whole."""
     draft = path.with_name(f".{path.name}.part")
     try:
-        yield draft
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise SeqdeckError(f"Cannot write {path}: {error.strerror}.") from error
     finally:
         draft.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: object, *, indent: int | None = 2) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(value, indent=indent, ensure_ascii=False) + "\n", encoding="utf-8")
+    write_bytes(path, (json.dumps(value, indent=indent, ensure_ascii=False) + "\n").encode(errors="backslashreplace"))
 
 
 @contextmanager
@@ -45,8 +48,8 @@ def reading(path: Path) -> Iterator[Any]:
     """Yield a JSON file's content. If it cannot be read, or the block finds it malformed, say which file is damaged."""
     try:
         yield json.loads(path.read_bytes())
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise SeqdeckError(f"{path} is missing or damaged ({type(error).__name__}: {error}).") from error
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise damaged(path, error) from error
 
 
 def check_format(path: Path, found: int, known: int) -> None:

@@ -1,6 +1,7 @@
 """A bundle: a self-contained folder with a manifest, graphs, weights, a tokenizer and a model card."""
 
-from dataclasses import asdict, dataclass, field
+import zlib
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,7 +26,7 @@ class Manifest:
     settings: Settings
     weights: int
     precision: str  # of the stored weights
-    graphs: list[str]
+    files: dict[str, int]  # all but the manifest and the card, each with its CRC-32
     step: int
     seconds: float  # of training, up to that step
     command: str
@@ -34,7 +35,7 @@ class Manifest:
     corpus: str | None
     credit: str
     scores: dict[str, dict[str, Any]]  # by what was scored
-    parity: dict[str, Any] = field(default_factory=dict)
+    parity: dict[str, Any]
 
     def save(self, folder: Path) -> None:
         write_json(folder / MANIFEST, {"format": FORMAT, **asdict(self)})
@@ -54,6 +55,7 @@ class Bundle:
         with reading(path) as stored:
             check_format(path, stored.pop("format"), FORMAT)
             manifest = Manifest(**stored | {"settings": Settings.from_dict(stored["settings"])})
+            manifest = replace(manifest, files=dict(manifest.files), step=int(manifest.step))
             if manifest.task not in TASKS:
                 raise SeqdeckError(f"{folder} is for the task {manifest.task!r}, which this seqdeck does not have.")
         return cls(name or folder.name, folder, manifest)
@@ -72,9 +74,23 @@ class Bundle:
             return cls.open(folder.absolute(), name)
         raise unknown("model", name, model_names())
 
+    def verified(self) -> Self:
+        """Itself, if every file is as it was exported and none leads out of the folder."""
+        for name, expected in self.manifest.files.items():
+            path = self.folder / name
+            if Path(name).name != name or path.resolve().parent != self.folder.resolve():
+                raise SeqdeckError(f"The bundle {self.folder} is refused: {name!r} leads out of its folder.")
+            if not path.is_file() or checksum(path) != expected:
+                raise SeqdeckError(f"{path} is missing or damaged. Copy or export the bundle again.")
+        return self
+
     @property
     def task(self) -> Task:
         return TASKS[self.manifest.task]
+
+
+def checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
 
 
 def model_names() -> list[str]:

@@ -19,6 +19,8 @@ _COMMANDS = {
     "runs": ("runs", "list the runs"),
     "watch": ("watch", "follow a run's progress"),
     "stop": ("stop", "stop a run, keeping what it has learnt"),
+    "resume": ("resume", "go on with a run, or take a finished one further"),
+    "rm": ("remove", "delete a run"),
     "eval": ("evaluate", "score a model"),
     "export": ("export", "make a run into a bundle that works anywhere"),
     "doctor": ("doctor", "show versions, the GPU, and why CUDA is or is not in use"),

@@ -2,14 +2,21 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
 import time
-from dataclasses import asdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
 
 from engine.errors import SeqdeckError
-from engine.runs import Run, Spec
+from engine.runs import Run
+from engine.settings import Budget
+from engine.spec import Spec
+from engine.storage import home
 from tui.printing import say
 
 # Left alone, glibc hands each step's tensors back to the kernel and faults them in again, at a tenth of the time.
@@ -17,9 +24,64 @@ _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": 
 
 
 def launch(spec: Spec, name: str | None, *, overwrite: bool = False) -> Run:
-    """Returns once the process holds the run."""
-    run = Run.claim(name, task=spec.task, overwrite=overwrite)
-    with run.log.open("wb") as log:
+    """Start a new run. Returns once its process holds it."""
+    with _alone():
+        run = Run.claim(name, task=spec.task, overwrite=overwrite)
+        run.log.touch()
+        data, valid = (_kept(run, role, files) for role, files in (("data", spec.data), ("valid", spec.valid)))
+        _spawn(run, replace(spec, data=data, valid=valid))
+    return Run(run.name)
+
+
+def resume(name: str, budget: Budget, *, device: str | None = None, threads: int | None = None) -> Run:
+    """Take a run up from its last checkpoint, to a new total if `budget` has one. Its past is read already."""
+    with _alone():
+        run = Run.open(name)
+        run.refresh()
+        if run.is_live:
+            raise SeqdeckError(f"The run {name} is training already. `seqdeck watch {name}` follows it.")
+        spec = replace(run.spec, device=device or run.spec.device, threads=threads or run.spec.threads)
+        last = run.history.steps[-1] if run.history.steps else None
+        if budget.limits and budget != spec.budget:
+            if last and budget.progress(seconds=last.seconds, steps=last.step, epochs=last.epoch) >= 1:
+                raise SeqdeckError(f"{name} has done {_done(run)}. Give a new total that is greater.")
+            spec = replace(spec, budget=budget, earlier=[*spec.earlier, spec.budget])
+        elif run.history.state == "finished":
+            raise SeqdeckError(
+                f"{name} has finished, after {_done(run)}. Go further with --minutes, --steps or --epochs."
+            )
+        _spawn(run, spec)
+    return run
+
+
+def _done(run: Run) -> str:
+    last = run.history.steps[-1]
+    return f"{last.seconds / 60:.1f} minutes, {last.step:,} steps and {last.epoch:.1f} epochs"
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Between claiming a run and its process taking hold, it would look abandoned to a second launch."""
+    from filelock import FileLock
+
+    home().mkdir(parents=True, exist_ok=True)
+    with FileLock(home() / "launch.lock"):
+        yield
+
+
+def _kept(run: Run, role: str, files: list[str]) -> list[str]:
+    """A pipe can be read only once, and only here, so what it holds goes into the run's folder."""
+    kept = []
+    for number, path in enumerate(map(Path, files), 1):
+        if path.is_relative_to("/dev") or not (path.is_file() or path.is_dir()):
+            with path.open("rb") as pipe, (path := run.folder / f"{role}-{number}.txt").open("wb") as copy:
+                shutil.copyfileobj(pipe, copy)
+        kept.append(str(path))
+    return kept
+
+
+def _spawn(run: Run, spec: Spec) -> None:
+    with run.log.open("ab") as log:
         process = subprocess.Popen(
             # -P keeps the working folder off the import path, where a user's engine.py would shadow ours.
             [sys.executable, "-P", "-m", "tui.worker", run.name, json.dumps(asdict(spec))],
@@ -30,11 +92,14 @@ def launch(spec: Spec, name: str | None, *, overwrite: bool = False) -> Run:
             start_new_session=True,
         )
     threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie under a long-lived app
-    while not run.exists:
-        if process.returncode is not None and not run.exists:
-            raise SeqdeckError(f"The training process did not start. Its log is {run.log}")
+    reader = Run(run.name)
+    while not (reader.history.launched and reader.history.launched.pid == process.pid):
         time.sleep(0.01)
-    return run
+        ended = process.returncode is not None
+        reader.read_on()
+        if ended and not (reader.history.launched and reader.history.launched.pid == process.pid):
+            why = run.log.read_text(errors="replace").strip().rpartition("\n")[2] or "the disk may be full"
+            raise SeqdeckError(f"The training process did not start: {why}")
 
 
 def tell_of_live_runs() -> None:

@@ -7,6 +7,7 @@ from engine.decoding.options import Options
 from engine.tasks import TASKS, Task
 
 if TYPE_CHECKING:
+    from export.bundle import Bundle
     from export.runtime.loading import Loaded
 
 
@@ -26,11 +27,13 @@ def model_name(name: str) -> str:
     return f"{name} (shipped)" if name in TASKS else name
 
 
+def checkpoint(bundle: "Bundle") -> str:
+    return model_name(bundle.name) if bundle.name in TASKS else f"{bundle.name} at step {bundle.manifest.step:,}"
+
+
 def origin(loaded: "Loaded", options: Options) -> str:
     """Which model answers, where, and by which search."""
-    bundle = loaded.bundle
-    name = model_name(bundle.name) if bundle.name in TASKS else f"{bundle.name} at step {bundle.manifest.step:,}"
-    return " · ".join(filter(None, [name, loaded.provider, search(bundle.task, options)]))
+    return " · ".join(filter(None, [checkpoint(loaded.bundle), loaded.provider, search(loaded.bundle.task, options)]))
 
 
 def on(answer: Answer, task: Task, *, marked: bool = False) -> list[str]:

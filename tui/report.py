@@ -1,21 +1,46 @@
 """A model's scores, laid out for reading."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from rich.console import Group, RenderableType
 
-from engine.answers import Report
+from engine.answers import Prediction, Report
 from engine.figures import figure_name, show_figure
+from engine.tasks import Task
+from tui import run_text
 from tui.styled import table, text
 
+_WORST = 3
+_LONGEST = 300  # characters of an example that are shown
 
-def show_report(title: str, report: Report) -> RenderableType:
+
+def show_report(title: str, task: Task, report: Report) -> RenderableType:
     figures = table("", "")
     for name, value in report.summary.items():
         figures.add_row(text(figure_name(name), "dim"), text(show_figure(name, value)))
-    shown: list[RenderableType] = [text(title, "bold"), figures]
-    if report.parts:
-        names = [name for name, value in next(iter(report.parts.values())).items() if not isinstance(value, str)]
-        parts = table("part", *map(figure_name, names), right=tuple(map(figure_name, names)))
-        for part, found in report.parts.items():
-            parts.add_row(text(part), *(show_figure(name, found[name]) for name in names))
-        shown += ["", parts]
+    shown: list[RenderableType] = [text(title, "bold"), figures, *(text(note, "yellow") for note in report.notes)]
+    parts = [{"part": name} | found for name, found in report.parts.items()]
+    for rows in (parts, *report.tables.values()):
+        shown += ["", _table(rows)] if rows else []
+    if worst := _worst(task, report.predictions):
+        shown += ["", text("The worst examples", "bold"), run_text.samples(worst)]
     return Group(*shown)
+
+
+def _table(rows: Sequence[dict[str, Any]]) -> RenderableType:
+    names = [name for name in rows[0] if name != "signature"]
+    numbers = tuple(figure_name(name) for name in names if not isinstance(rows[0][name], str))
+    made = table(*map(figure_name, names), right=numbers)
+    for row in rows:
+        made.add_row(*(text(show_figure(name, row[name])) for name in names))
+    return made
+
+
+def _worst(task: Task, predictions: Sequence[Prediction]) -> list[dict[str, str]]:
+    wrong = [one for one in predictions if one.prediction != one.target]
+    ranked = sorted(zip(task.badness(wrong), wrong, strict=True), reverse=True)[:_WORST]
+    return [
+        {name: part[:_LONGEST] + "…" * (len(part) > _LONGEST) for name, part in one._asdict().items()}
+        for _, one in ranked
+    ]

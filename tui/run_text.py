@@ -1,19 +1,32 @@
 """A run's history in words, for the progress line, the list of runs and the app alike."""
 
-from rich.console import RenderableType
+from collections.abc import Mapping, Sequence
+
+from rich.console import Group, RenderableType
 from rich.table import Table
 
-from engine.events import Began, Stepped, Validated
+from engine.events import Began, Read, Stepped, Validated
 from engine.figures import duration, figure_name, show_figure
 from engine.history import History
 from engine.runs import Run
 from engine.tasks import TASKS
 from tui.styled import text
 
+_MOST_CHANGES = 40
+
 
 def title(run: Run) -> str:
     spec = run.spec
     return f"{run.name} · {spec.task} {spec.preset} on {spec.corpus or 'your data'}"
+
+
+def data_read(read: Read) -> RenderableType:
+    least, median, most = read.lengths
+    counts = f"{read.train:,} examples to train on and {read.valid:,} to validate"
+    lines = [text(f"  {source}") + text(f" → {target}" * bool(target), "dim") for source, target in read.examples]
+    for line in lines:
+        line.no_wrap, line.overflow = True, "ellipsis"
+    return Group(text(f"Read {counts}: {least} to {most:,} tokens, median {median}."), *lines)
 
 
 def beginning(began: Began) -> str:
@@ -32,7 +45,7 @@ def pace(step: Stepped) -> str:
 
 def status(history: History) -> tuple[float | None, str]:
     """How far along the present work is, if that is known, and a line about it."""
-    if history.working:
+    if history.working and not (history.steps and history.began):
         return history.working.share, history.working.what
     if not history.steps:
         return (0.0, history.state) if history.ended else (None, "Starting")
@@ -48,16 +61,38 @@ def glance(run: Run) -> str:
     return f"{run.name} {history.state if history.ended else progress} {score(run, history.best)}".strip()
 
 
-def samples(validated: Validated, *, wrap: bool = True) -> RenderableType:
+def samples(shown: Sequence[Mapping[str, str]], *, wrap: bool = True) -> RenderableType:
     grid = Table.grid(padding=(0, 1), expand=True)
     grid.add_column(style="dim", justify="right", width=8)
     grid.add_column(ratio=1, no_wrap=not wrap, overflow="fold" if wrap else "ellipsis")
-    for sample in validated.samples:
+    for sample in shown:
         right = sample["prediction"] == sample["target"]
         grid.add_row("input", text(sample["input"], "bold"))
-        grid.add_row("target", text(sample["target"]))
+        if sample["target"]:
+            grid.add_row("target", text(sample["target"]))
         grid.add_row("✓ model" if right else "model", text(sample["prediction"], "green" if right else "cyan"))
     return grid
+
+
+def timeline(validations: Sequence[Validated]) -> RenderableType:
+    """For each sample and pin, the steps at which the model's answer changed."""
+    changes: dict[tuple[str, str], list[tuple[int, str]]] = {}
+    for validated in validations:
+        for sample in validated.samples:
+            answers = changes.setdefault((sample["input"], sample["target"]), [])
+            if not answers or answers[-1][1] != sample["prediction"]:
+                answers.append((validated.step, sample["prediction"]))
+    grid = Table.grid(padding=(0, 1), expand=True)
+    grid.add_column(style="dim", justify="right", width=12)
+    grid.add_column(ratio=1, no_wrap=True, overflow="ellipsis")
+    for (source, target), answers in changes.items():
+        grid.add_row("input", text(source, "bold"))
+        for step, answer in answers[-_MOST_CHANGES:]:
+            right = answer == target
+            grid.add_row(f"{'✓ ' * right}step {step:,}", text(answer, "green" if right else "cyan"))
+        grid.add_row(*(("target", text(target)) if target else ()), end_section=True)
+        grid.add_row()
+    return grid if changes else text("The first answers come with the first validation.", "dim")
 
 
 def ending(run: Run) -> str:

@@ -9,10 +9,15 @@ import sys
 import time
 import traceback
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from engine.errors import SeqdeckError
 from engine.events import Ended, Event, Exported, Launched, Validated, Working
-from engine.runs import Run, Spec
+from engine.runs import Run
+from engine.spec import Spec
+
+if TYPE_CHECKING:
+    from engine.training.preparation import Base
 
 _EXPORT_GAP = 20  # training goes on for this many times an export's cost before the next
 
@@ -24,15 +29,20 @@ class _StoppedEarly(Exception):
 class Worker:
     def __init__(self, run: Run) -> None:
         self._run = run
+        self._signalled = False
         self._next_export = 0.0
+        self._exported = run.history.best if run.history.is_exported else None
 
     def work(self) -> Ended:
         run = self._run
         try:
             self._tell(Working(what="Loading PyTorch"))
+            from engine.training.checkpoints import best_validation
             from engine.training.loop import train
 
-            finished = train(run, self._tell, lambda: run.asked_to_stop)
+            if (best := best_validation(run)) and best != run.history.best:  # saved just before a kill
+                run.append(best)
+            finished = train(run, self._tell, self._should_stop, self._base if run.spec.base else None)
             self._export()
         except _StoppedEarly:
             return Ended(state="stopped")
@@ -45,8 +55,24 @@ class Worker:
             return Ended(state="failed", message=str(error) if expected else f"{error!r}. The log is {run.log}")
         return Ended(state="finished" if finished else "stopped")
 
+    def stop(self, *_: object) -> None:
+        self._signalled = True
+
+    def _should_stop(self) -> bool:
+        return self._signalled or self._run.asked_to_stop
+
+    def _base(self) -> "Base":
+        from engine.data.tokenizers import load_tokenizer
+        from engine.training.preparation import Base
+        from export.bundle import Bundle
+        from export.graphs.weights import restore
+
+        bundle = Bundle.find(str(self._run.spec.base)).verified()
+        tokenizer = load_tokenizer(bundle.folder)
+        return Base(tokenizer, restore(bundle.folder, bundle.manifest.settings, tokenizer).state_dict())
+
     def _tell(self, event: Event) -> None:
-        if isinstance(event, Working) and self._run.asked_to_stop:
+        if isinstance(event, Working) and self._should_stop():
             raise _StoppedEarly
         self._run.append(event)
         if isinstance(event, Validated) and event.step and time.monotonic() >= self._next_export:
@@ -56,23 +82,29 @@ class Worker:
         from export.graphs.exporting import export_run
 
         run, began = self._run, time.monotonic()
-        best, exported = run.history.best, run.history.exported
-        if best is None or (exported and exported.step == best.step):
+        if (best := run.history.best) is None or best == self._exported:
             return
-        export_run(run, run.bundles / str(best.step))
+        run.append(Working(what="Exporting"))
+        out = run.bundles / str(best.step)
+        shutil.rmtree(out, ignore_errors=True)  # there if the run was killed, and has come by this step again
+        export_run(run, out)
         run.append(Exported(step=best.step))
-        for old in run.exported()[:-2]:  # a chat may be opening the one before the newest
+        self._exported = best
+        kept = [path for path in run.exported() if int(path.name) <= best.step][-2:]  # a chat may be opening the older
+        for old in set(run.exported()) - set(kept):
             shutil.rmtree(old, ignore_errors=True)
         self._next_export = time.monotonic() + _EXPORT_GAP * (time.monotonic() - began)
 
 
 def main(name: str, spec: str) -> None:
     run = Run(name)
-    for signal_number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(signal_number, lambda *_: run.ask_to_stop())
     with run.writing(Spec.from_dict(json.loads(spec))):
+        worker = Worker(run)
+        for signal_number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(signal_number, worker.stop)
         run.append(Launched(pid=os.getpid(), host=socket.gethostname()))
-        run.append(Worker(run).work())
+        run.append(worker.work())
+    os._exit(0)  # all is on disk, and PyTorch takes a second to tidy up
 
 
 if __name__ == "__main__":

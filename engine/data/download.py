@@ -68,7 +68,9 @@ def fetch(files: list[Remote], progress: Progress) -> None:
 
 
 def _by_hand(missing: list[Remote], error: OSError) -> str:
-    lines = [f"The download failed ({error.strerror or type(error).__name__}). To do without it, fetch these elsewhere:"]
+    lines = [
+        f"The download failed ({error.strerror or type(error).__name__}). To do without it, fetch these elsewhere:"
+    ]
     lines += [f"  {file.url}\n    and put it at {file.path}" for file in missing[:6]]
     if missing[6:]:
         lines.append(f"  and likewise {len(missing) - 6} more, listed in {Path(__file__).with_name('checksums.txt')}")

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 
 class Example(NamedTuple):
     """An input and its reference. In a tagged sentence both are lists, with single spaces between their items."""
@@ -29,6 +32,11 @@ class Splits:
 
 def _rank(text: str) -> bytes:
     return hashlib.blake2b(text.encode(), digest_size=8).digest()
+
+
+def fingerprints(examples: Sequence[Example]) -> NDArray[np.uint64]:
+    """A hash of each source, by which a run can tell later whether it trained on a text."""
+    return np.frombuffer(b"".join(_rank(example.source) for example in examples), "<u8")
 
 
 def hold_out(examples: Sequence[Example], *, valid: int, test: int = 0) -> Splits:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,11 @@ class Ragged:
         self._starts = np.cumsum(lengths) - lengths
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[int]]) -> Self:
-        return cls(np.fromiter(chain.from_iterable(rows), np.int32), np.fromiter(map(len, rows), np.int64))
+    def of(cls, rows: Sequence[Sequence[Any]]) -> Self:
+        """Each token is an id, or each is a list of as many ids."""
+        lengths, tokens = np.fromiter(map(len, rows), np.int64), chain.from_iterable(rows)
+        flat = isinstance(next(chain.from_iterable(rows), 0), int | np.integer)
+        return cls(np.fromiter(tokens, np.int32) if flat else np.array(list(tokens), np.int32), lengths)
 
     def layout(self, rows: Ids | slice, *, left: bool = False) -> tuple[NDArray[np.bool_], Ids]:
         """Which cells of those rows' padded array are real, and where in `values` each of them is."""
@@ -43,6 +46,12 @@ class Encoded(NamedTuple):
 
     source: Ragged
     target: Ragged
+    further: tuple[Ragged, ...] = ()  # more to learn about each target token
+    first_is_fed: bool = True
+
+    def predictions(self, rows: Ids) -> int:
+        """How many tokens of those rows a loss is the mean over."""
+        return int(self.target.lengths[rows].sum()) - len(rows) * self.first_is_fed
 
     @property
     def lengths(self) -> Ids:

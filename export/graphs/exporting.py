@@ -8,25 +8,25 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import torch
-
 import engine
 from engine.data.examples import Example
 from engine.data.tokenizers import load_tokenizer
 from engine.decoding.options import Options
 from engine.errors import SeqdeckError
+from engine.events import Began
 from engine.models.backend import torch_backend
 from engine.runs import Run
-from engine.storage import reading
 from engine.tasks import TASKS, Model
 from engine.training.checkpoints import load_best
-from export.bundle import CARD, Manifest
+from engine.training.preparation import validation_examples
+from export.bundle import CARD, Manifest, checksum
 from export.card import model_card
 from export.graphs import parity, weights
 from export.graphs.trace import trace
 from export.runtime.backend import open_backend
 from export.runtime.graph import Place
 
+_PARITY_EXAMPLES = 8
 _OWN_DATA = "Trained on its maker's own files, whose terms apply. The tokenizer holds words or pieces of them."
 
 
@@ -35,15 +35,14 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
     spec, task = run.spec, TASKS[run.spec.task]
     if not run.best.exists():
         raise SeqdeckError(f"The run {run.name} has no checkpoint to export.")
-    with _appearing(out) as folder, torch.random.fork_rng(devices=[]):  # training goes on from its own random state
+    with _appearing(out) as folder:
         tokenizer = load_tokenizer(run.folder)
         tokenizer.save(folder)
-        network, step = load_best(run, tokenizer)
-        with reading(run.samples) as stored:
-            data = task.encode(tokenizer, [Example(*example) for example in stored], spec.settings)
+        network, best = load_best(run, tokenizer)
+        valid = validation_examples(run)
+        data = task.encode(tokenizer, valid[:_PARITY_EXAMPLES], spec.settings)
         weights.store(network, folder, precision)
-        graphs = trace(network, data.source.values.shape[1:])
-        for name, graph in graphs.items():
+        for name, graph in trace(network, data.source.values.shape[1:]).items():
             weights.link(graph, folder)
             (folder / f"{name}.onnx").write_bytes(graph.SerializeToString())
 
@@ -56,23 +55,25 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
         unrounded = stored if precision == "fp32" else parity.predictions(torch_backend(network), data)
         checked = parity.compare(onnx=exported, torch=stored, unrounded=unrounded, precision=precision)
 
-        scores, seconds, hardware = _training_record(run, step)
+        scores = {"validation, in PyTorch": {"examples": len(valid), **best.figures}}
         if test:
-            scores |= _test_scores(Model(task, tokenizer, backend), test, f"{spec.corpus} test")
+            scores |= _test_scores(Model(task, tokenizer, backend, spec.settings), test, f"{spec.corpus} test")
         manifest = Manifest(
             task=spec.task,
             preset=spec.preset,
             settings=spec.settings,
             weights=sum(weight.numel() for weight in network.parameters()),
             precision=precision,
-            graphs=list(graphs),
-            step=step,
-            seconds=seconds,
+            files={path.name: checksum(path) for path in sorted(folder.iterdir())},
+            step=best.step,
+            seconds=best.seconds,
             command=spec.command,
-            hardware=hardware,
+            hardware=_hardware(run),
             versions={"seqdeck": engine.__version__, "torch": version("torch"), "onnx": version("onnx")},
             corpus=spec.corpus,
-            credit=task.corpus(spec.corpus).credit if spec.corpus else _OWN_DATA,
+            credit=" ".join(
+                dict.fromkeys([task.corpus(spec.corpus).credit if spec.corpus else _OWN_DATA, spec.base_credit])
+            ).strip(),
             scores=scores,
             parity=checked,
         )
@@ -81,16 +82,9 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
     return manifest
 
 
-def _training_record(run: Run, step: int) -> tuple[dict[str, dict[str, Any]], float, str]:
-    reader = Run(run.name)
-    reader.refresh()
-    began = reader.history.began
-    hardware = f"{began.hardware}, {began.precision}" if began else "unknown hardware"
-    for validated in reader.history.validations:
-        if began and validated.step == step:
-            figures = {"examples": began.valid_examples, **validated.figures}
-            return {"validation, in PyTorch": figures}, validated.seconds, hardware
-    return {}, 0.0, hardware  # the run was killed between saving this checkpoint and telling of it
+def _hardware(run: Run) -> str:
+    beginnings = (event for event in Run(run.name).read_on() if isinstance(event, Began))
+    return "; then ".join(dict.fromkeys(f"{began.hardware}, {began.precision}" for began in beginnings))
 
 
 def _test_scores(model: Model, test: list[Example], name: str) -> dict[str, dict[str, Any]]:

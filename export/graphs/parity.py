@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.data.ragged import PAD, Encoded, Floats, Ids
-from engine.decoding.interface import Labeller
+from engine.decoding.interface import Labeller, feed
 from engine.errors import SeqdeckError
 
 TOLERANCE = 2e-3  # in log-probability; float32 noise is a hundredth of it
@@ -30,10 +30,10 @@ def _steps(backend: Any, data: Encoded, rows: Ids) -> list[Floats]:
     """A whole target at once; then a prefix that is padded on the left, and single tokens among reordered rows."""
     fresh = backend.start(data.source.padded(rows)[:, :_LONGEST])
     target = data.target.padded(rows)[:, :_LONGEST]
-    found = [backend.step(target, fresh)[0][target != PAD]]
+    found = [feed(backend, target, fresh)[0][target != PAD]]
     target = data.target.padded(rows, left=True)[:, -_LONGEST:]
     columns = range(max(1, target.shape[1] - _STEPS), target.shape[1])
-    _, state = backend.step(target[:, : columns.start], fresh)
+    _, state = feed(backend, target[:, : columns.start], fresh)
     for column in columns:
         order = np.append(np.arange(len(target))[::-1], 0)
         target = target[order]

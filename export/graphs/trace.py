@@ -82,10 +82,16 @@ def trace(network: Network, features: tuple[int, ...]) -> dict[str, onnx.ModelPr
         return _next(network.select({name: given[name] for name in given if name != "rows"}, given["rows"]))
 
     fresh = [start(source) for source in sources]
-    tokens = [torch.ones(2, 2, dtype=torch.long), torch.ones(3, 3, dtype=torch.long)]
+    tokens = [torch.ones(rows, 1 if network.stepwise else rows, dtype=torch.long) for rows in (2, 3)]
     states = [fresh[0] | network.step(tokens[0][:, :1], fresh[0])[1], fresh[1] | network.step(tokens[1], fresh[1])[1]]
-    return {
-        "start": _graph(network, start, *sources),
-        "step": _graph(network, step, *({"tokens": fed} | state for fed, state in zip(tokens, states, strict=True))),
-        "select": _graph(network, select, *({"rows": fed[:, 0]} | state for fed, state in zip(tokens, states, strict=True))),
-    }
+    steps = [{"tokens": fed} | state for fed, state in zip(tokens, states, strict=True)]
+    picks = [{"rows": fed[:, 0]} | state for fed, state in zip(tokens, states, strict=True)]
+    graphs = {"start": _graph(network, start, *sources), "step": _graph(network, step, *steps)}
+    graphs["select"] = _graph(network, select, *picks)
+    if network.watched():
+        graphs["attention"] = _graph(
+            network, lambda given: {"attention": network.attention(given["tokens"], given)}, *steps
+        )
+    if spell := getattr(network, "spell", None):
+        graphs["spell"] = _graph(network, lambda given: {"characters": spell(given)}, *states)
+    return graphs

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from engine import models
 from engine.data.tokenizers import Tokenizer
-from engine.errors import SeqdeckError
+from engine.errors import damaged
 from engine.models.base import Network
 from engine.settings import Settings
 from export.bundle import WEIGHTS
@@ -42,13 +42,13 @@ def store(network: Network, folder: Path, precision: str) -> None:
 
 def restore(folder: Path, settings: Settings, tokenizer: Tokenizer) -> Network:
     """The PyTorch network with the very weights that the graphs compute with."""
-    network = models.build(settings, tokenizer.sizes)
+    network = models.build(settings, tokenizer)
     try:
         stored = load_file(folder / WEIGHTS)
         scales = {name.removesuffix(_SCALE): stored.pop(name) for name in list(stored) if name.endswith(_SCALE)}
         network.load_state_dict(stored | {name: stored[name] * scale for name, scale in scales.items()})
     except (OSError, SafetensorError, RuntimeError, KeyError) as error:
-        raise SeqdeckError(f"{folder / WEIGHTS} is missing or damaged ({str(error).splitlines()[0]}).") from error
+        raise damaged(folder / WEIGHTS, error) from error
     return network.eval()
 
 

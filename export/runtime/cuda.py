@@ -1,7 +1,6 @@
 """Getting CUDA ready for ONNX Runtime, and finding out why it failed."""
 
 import io
-import os
 from contextlib import redirect_stdout
 from functools import cache
 
@@ -24,18 +23,18 @@ def load_libraries() -> str:
 
 def diagnose(index: int, error: Exception) -> str:
     """The likeliest cause of a failure to run on that GPU, with the mend."""
-    gpus, visible = hardware.gpus(), os.environ.get("CUDA_VISIBLE_DEVICES")
-    if not gpus:
+    gpus = hardware.visible_gpus()
+    if not hardware.gpus():
         return "No NVIDIA GPU was found. If there is one, install its driver and check that nvidia-smi lists it."
     if CUDA not in ort.get_available_providers():
         return (
             "This ONNX Runtime has no CUDA provider. "
             "Run `pip uninstall onnxruntime onnxruntime-gpu`, then `pip install onnxruntime-gpu`."
         )
-    if visible in ("", "-1"):
-        return "CUDA_VISIBLE_DEVICES hides every GPU. Unset it."
-    if index >= (count := min(len(gpus), len(visible.split(","))) if visible else len(gpus)):
-        return f"There is no cuda:{index}. The last visible GPU is cuda:{count - 1}."
+    if not gpus:
+        return "CUDA_VISIBLE_DEVICES names none of the GPUs that nvidia-smi lists. Unset it, or correct it."
+    if index >= len(gpus):
+        return f"There is no cuda:{index}. The last visible GPU is cuda:{len(gpus) - 1}."
     gpu = gpus[index]
     if int(gpu.driver.partition(".")[0]) < _OLDEST_DRIVER:
         return f"The driver is {gpu.driver}, and CUDA 13 needs {_OLDEST_DRIVER} or later. Upgrade the driver."

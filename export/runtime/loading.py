@@ -20,13 +20,13 @@ class Loaded:
 
 
 def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Loaded:
-    tokenizer = load_tokenizer(bundle.folder)
+    tokenizer = load_tokenizer(bundle.verified().folder)
 
     def on(gpu: int | None) -> Model:
         backend = open_backend(bundle.folder, Place(gpu, threads))
         if backend.try_out() != tokenizer.sizes[1]:
             raise ValueError("its tokenizer and its graphs do not match")
-        return Model(bundle.task, tokenizer, backend)
+        return Model(bundle.task, tokenizer, backend, bundle.manifest.settings)
 
     problem = ""
     index = hardware.cuda_index(device)

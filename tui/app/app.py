@@ -1,27 +1,46 @@
 """The app, which only wires its tabs together."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import ClassVar
 
-from textual.app import App, ComposeResult
+from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.screen import Screen
 from textual.widgets import Footer, TabbedContent
 
 from tui.app.chat import ChatTab
-from tui.app.messages import OpenModel, OpenRun
+from tui.app.dialogs import Notice
+from tui.app.help import help_page, keys_of
+from tui.app.messages import Converse, OpenRun
 from tui.app.page import Page
+from tui.app.probe import ProbeTab
+from tui.app.runs import RunsTab
 from tui.app.train import TrainTab
+from tui.chat.commands import COMMANDS
 from tui.chat.conversation import Conversation
 
 
 class Seqdeck(App[None]):
     TITLE = "seqdeck"
-    CSS_PATH = "app.tcss"
+    CSS_PATH: ClassVar = [
+        "styles/frame.tcss",
+        "styles/chat.tcss",
+        "styles/probe.tcss",
+        "styles/train.tcss",
+        "styles/runs.tcss",
+    ]
     AUTO_FOCUS = "Prompt"
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (120, "-wide")]
+    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-short"), (40, "-tall")]
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("f1", "help", "Help", priority=True),
-        Binding("f2", "open('chat')", "Chat", show=False, priority=True),
-        Binding("f3", "open('train')", "Train", show=False, priority=True),
-        Binding("ctrl+q", "quit", "Quit", priority=True),
+        Binding("f1", "help", "Help", priority=True, tooltip="Every key and command"),
+        *(
+            Binding(f"f{number}", f"open('{tab.lower()}')", tab, show=False, priority=True, tooltip=f"Go to {tab}")
+            for number, tab in enumerate(("Chat", "Train", "Probe", "Runs"), 2)
+        ),
+        Binding("ctrl+p", "command_palette", "Palette", show=False, priority=True, tooltip="Find a command by name"),
+        Binding("ctrl+q", "quit", "Quit", priority=True, tooltip="Leave; runs train on"),
     ]
 
     def __init__(self, conversation: Conversation) -> None:
@@ -30,29 +49,60 @@ class Seqdeck(App[None]):
         self.animation_level = "none"  # each frame of an animation is a round of bytes over SSH
 
     def compose(self) -> ComposeResult:
-        with TabbedContent():
-            yield ChatTab("Chat F2", self.conversation, id="chat")
-            yield TrainTab("Train F3", id="train")
-        yield Footer(compact=True)
+        self.chat = ChatTab("F2 Chat", self.conversation, id="chat")
+        self.train = TrainTab("F3 Train", id="train")
+        self.probe = ProbeTab("F4 Probe", self.conversation, id="probe")
+        self.runs = RunsTab("F5 Runs", id="runs")
+        self.tabs = TabbedContent()
+        with self.tabs:
+            yield from (self.chat, self.train, self.probe, self.runs)
+        yield Footer(compact=True, show_command_palette=False)
 
     def action_open(self, tab: str) -> None:
-        if len(self.screen_stack) == 1:
+        if len(self.screen_stack) == 1 and self.tabs.active != tab:
             self.set_focus(None)  # or the tab that has the focus takes its place back
-            self.query_one(TabbedContent).active = tab
-            self.call_after_refresh(self.query_one(f"#{tab}", Page).enter)
+            self.tabs.active = tab
 
     def on_tabbed_content_tab_activated(self, event: TabbedContent.TabActivated) -> None:
         if isinstance(event.pane, Page):
-            self.call_after_refresh(event.pane.enter)
+            event.pane.call_later(event.pane.enter)
 
     def action_help(self) -> None:
-        self.action_open("chat")
-        self.query_one(ChatTab).submit("/help")
+        if len(self.screen_stack) == 1:
+            pages = [self.chat, self.train, self.probe, self.runs]
+            self.push_screen(
+                Notice("Help", help_page(self, sorted(pages, key=lambda page: page.id != self.tabs.active)))
+            )
 
-    def on_open_model(self, message: OpenModel) -> None:
-        self.action_open("chat")
-        self.query_one(ChatTab).submit(f"/model {message.name}")
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        for active in screen.active_bindings.values():
+            if active.binding.tooltip and active.enabled and active.binding.action != "command_palette":
+                title = f"{active.binding.description}  ({keys_of(self, active.binding)})"
+                yield SystemCommand(
+                    title, active.binding.tooltip, partial(self.run_action, active.binding.action, active.node)
+                )
+        for command in COMMANDS.values():
+            yield SystemCommand(command.name, command.about, partial(self._offer, command.name))
+        yield SystemCommand("Theme", "Change the colours, to light ones too", self.action_change_theme)
 
-    async def on_open_run(self, message: OpenRun) -> None:
-        await self.query_one(TrainTab).monitor(message.run)
+    def _offer(self, command: str) -> None:
+        self.action_open("chat")
+        self.chat.prompt.fill(f"{command} ")
+
+    def on_converse(self, message: Converse) -> None:
+        if message.show:
+            self.action_open("chat")
+        if message.draft:
+            self.chat.prompt.fill(message.entry)
+        else:
+            self.chat.submit(message.entry, message.replies)
+
+    def on_rested(self) -> None:
+        if self.tabs.active == "probe":
+            self.probe.call_later(self.probe.enter)
+
+    def on_open_run(self, message: OpenRun) -> None:
+        self.train.wanted = message.run.name
+        if self.tabs.active == "train":
+            self.train.call_later(self.train.enter)
         self.action_open("train")

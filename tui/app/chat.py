@@ -17,10 +17,10 @@ from textual.worker import Worker, get_current_worker
 from engine.errors import SeqdeckError
 from engine.tasks import TASKS
 from tui import remarks
-from tui.app.messages import OpenRun
-from tui.app.picker import Picker
-from tui.app.prompt import Prompt
+from tui.app.dialogs import Picker
+from tui.app.messages import OpenRun, Rested
 from tui.app.page import Page
+from tui.app.prompt import Prompt
 from tui.app.transcript import Transcript
 from tui.chat import rendering
 from tui.chat.commands import COMMANDS, completions, described_models, respond
@@ -48,7 +48,15 @@ class ChatTab(Page):
         Binding("ctrl+o", "pick('model')", "Model", tooltip="Choose a model"),
         Binding("ctrl+s", "pick('search')", "Sampling", tooltip="Choose how tokens are picked"),
         Binding("escape,ctrl+c", "cancel", "Cancel", key_display="esc", priority=True, tooltip="Abandon the answer"),
-        Binding("pageup", "page(-1)", "Scroll up", show=False, priority=True),
+        Binding(
+            "pageup",
+            "page(-1)",
+            "Scroll",
+            show=False,
+            priority=True,
+            key_display="pgup pgdn",
+            tooltip="Scroll the chat",
+        ),
         Binding("pagedown", "page(1)", "Scroll down", show=False, priority=True),
     ]
 
@@ -56,16 +64,12 @@ class ChatTab(Page):
     class Replied(Message):
         reply: Reply
 
-    @dataclass
-    class Rested(Message):
-        cancelled: bool
-
     def __init__(self, title: str, conversation: Conversation, *, id: str) -> None:
         super().__init__(title, id=id)
         self._conversation = conversation
-        self._waiting: deque[str] = deque()
+        self._waiting: deque[tuple[str, Callable[[], Replies]]] = deque()
         self._worker: Worker[None] | None = None
-        self._transcript, self._prompt = Transcript(), Prompt()
+        self._transcript, self.prompt = Transcript(), Prompt()
 
     @property
     def busy(self) -> bool:
@@ -73,8 +77,8 @@ class ChatTab(Page):
 
     def compose(self) -> ComposeResult:
         yield self._transcript
-        yield Static(id="hints")
-        yield self._prompt
+        yield Static(id="hints", classes="line")
+        yield self.prompt
         with Horizontal(id="choices"):
             for kind in ("task", "model", "search"):
                 button = Button("", id=kind, compact=True)
@@ -84,13 +88,13 @@ class ChatTab(Page):
 
     def on_mount(self) -> None:
         self._transcript.show(rendering.welcome(_HINT))
-        if warning := self._prompt.typed.warning:
+        if warning := self.prompt.typed.warning:
             self._transcript.show(text(warning, "yellow"))
         self._show_state()
         self._begin(self._conversation.wake)
 
     async def enter(self) -> None:
-        self._prompt.focus()
+        self.prompt.focus()
 
     def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
         self.submit(message.entry if message.entry.strip() else self._conversation.task.example)
@@ -99,21 +103,21 @@ class ChatTab(Page):
         self.submit(message.line)
 
     def on_text_area_changed(self) -> None:
-        choices = completions(self._prompt.text)
+        choices = completions(self.prompt.text)
         hint = Text("  ").join(text(choice, "cyan") for choice in choices)
         if len(choices) == 1 and (command := COMMANDS.get(choices[0])):
             hint += text(f" {command.usage}  ", "default") + text(command.about, "dim")
         self.query_one("#hints", Static).update(hint, layout=False)
 
-    def submit(self, entry: str) -> None:
-        self._waiting.append(entry)
+    def submit(self, entry: str, replies: Callable[[], Replies] | None = None) -> None:
+        self._waiting.append((entry, replies or partial(respond, self._conversation, entry)))
         self._next()
 
     def _next(self) -> None:
         if self._waiting and not self.busy:
-            entry = self._waiting.popleft()
+            entry, replies = self._waiting.popleft()
             self._transcript.show(Text("\n") + rendering.question(self._conversation.task.name, entry[:2000]))
-            self._begin(partial(respond, self._conversation, entry))
+            self._begin(replies)
 
     def _begin(self, replies: Callable[[], Replies]) -> None:
         self._worker = self.run_worker(partial(self._converse, replies), thread=True)
@@ -127,7 +131,7 @@ class ChatTab(Page):
                 self.post_message(self.Replied(reply))
         except SeqdeckError as error:
             self.post_message(self.Replied(Show(rendering.problem(error))))
-        self.post_message(self.Rested(worker.is_cancelled))
+        self.post_message(Rested(worker.is_cancelled))
 
     def on_chat_tab_replied(self, message: Replied) -> None:
         match reply := message.reply:
@@ -143,7 +147,7 @@ class ChatTab(Page):
             case Quit():
                 self.app.exit()
 
-    def on_chat_tab_rested(self, message: Rested) -> None:
+    def on_rested(self, message: Rested) -> None:
         if message.cancelled:
             self._transcript.keep_draft()
             self._transcript.show(text("Cancelled.", "dim"))
@@ -154,18 +158,22 @@ class ChatTab(Page):
     def _show_state(self) -> None:
         chat = self._conversation
         search = remarks.search(chat.task, chat.options) or "no search"
-        for kind, label in (("task", chat.task.name), ("model", remarks.model_name(chat.model_name)), ("search", search)):
+        for kind, label in (
+            ("task", chat.task.name),
+            ("model", remarks.model_name(chat.model_name)),
+            ("search", search),
+        ):
             self.query_one(f"#{kind}", Button).label = text(f"{label} ▾")
         self.query_one("#provider", Static).update(chat.provider)
-        self._prompt.placeholder = f"{chat.task.example}  (Enter tries this, / lists commands)"
-        self._prompt.border_title = chat.task.about
+        self.prompt.placeholder = f"{chat.task.example}  (Enter tries this, / lists commands)"
+        self.prompt.border_title = chat.task.about
 
     def action_cancel(self) -> None:
         self._waiting.clear()
         if self._worker:
             self._worker.cancel()
         else:
-            self._prompt.clear()
+            self.prompt.clear()
 
     def action_page(self, pages: int) -> None:
         self._transcript.scroll_relative(y=pages * (self._transcript.size.height - 1), animate=False)
@@ -185,7 +193,7 @@ class ChatTab(Page):
             self._offer("Sampling", _SEARCHES, remarks.search(chat.task, chat.options), self._pick_search)
 
     def _offer(self, title: str, choices: Sequence[tuple[str, str]], current: str, then: Callable[[str], None]) -> None:
-        self.app.push_screen(Picker(title, choices, current), lambda at: None if at is None else then(choices[at][0]))
+        self.app.push_screen(Picker(title, choices, current), lambda name: then(name) if name else None)
 
     def _pick_search(self, name: str) -> None:
         """Shown as the command that it is, which teaches the command."""

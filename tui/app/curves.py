@@ -1,38 +1,91 @@
 """Learning curves."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from textual_plot import HiResMode, PlotWidget
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widgets import Static
+from textual_plot import HiResMode, NumericAxisFormatter, PlotWidget
 
-_MOST_POINTS = 80  # more than a terminal can tell apart
+from tui.styled import text
+
+_MOST_READ = 2000  # events of a long history that are looked at
+_MOST_DRAWN = 150
 
 
 class Series(NamedTuple):
+    name: str
     x: Sequence[float]
     y: Sequence[float]
     colour: str
-    marker: str = ""  # drawn on each point, so that lines differ by more than colour
+    marker: str = ""  # drawn along the line, so that lines differ by more than colour
 
 
-def _thinned(values: Sequence[float]) -> np.ndarray:
-    """Means of neighbouring values, which both smooths a long curve and keeps it cheap to draw."""
-    edges = np.unique(np.linspace(0, len(values), _MOST_POINTS + 1).astype(int))
+def series(name: str, events: Sequence[Any], x: str, y: str, colour: str, marker: str = "") -> Series:
+    """Two fields of some events, where `y` may also name one of their figures."""
+    some = events[:: -max(1, len(events) // _MOST_READ)][::-1]
+    values = [getattr(event, y) if hasattr(event, y) else event.figures[y] for event in some]
+    return Series(name, [getattr(event, x) for event in some], values, colour, marker)
+
+
+def _means(values: Sequence[float], count: int) -> np.ndarray:
+    edges = np.unique(np.linspace(0, len(values), count + 1).astype(int))
     return np.add.reduceat(np.asarray(values, float), edges[:-1]) / np.diff(edges)
 
 
-class Curves(PlotWidget, can_focus=False):
-    def __init__(self, *, id: str) -> None:
-        super().__init__(id=id, allow_pan_and_zoom=False)
+def _smoothed(values: np.ndarray) -> np.ndarray:
+    """A centred mean, which does not lag, over a window that narrows towards both ends, which so stay true."""
+    places = np.arange(len(values))
+    reach = np.minimum(np.minimum(places, places[::-1]), len(values) // 20 + 1)
+    sums = np.concatenate([[0], values.cumsum()])
+    return (sums[places + reach + 1] - sums[places - reach]) / (2 * reach + 1)
+
+
+class _Ticks(NumericAxisFormatter):
+    """Short labels, and on a log scale the values and not their logarithms."""
+
+    log = False
+    share = False
+
+    def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
+        return [self._label(10**tick if self.log else tick) for tick in ticks]
+
+    def _label(self, value: float) -> str:
+        if self.share:
+            return f"{100 * value:.4g}%"
+        if abs(value) >= 10_000:
+            return f"{value / 1000:.4g}k"
+        return f"{value:.0e}" if 1e-9 < abs(value) < 1e-3 else f"{round(value, 9):.{2 if self.log else 4}g}"
+
+
+class Curves(Vertical):
+    def compose(self) -> ComposeResult:
+        self._legend, self._plot, self._ticks = Static(classes="line"), PlotWidget(allow_pan_and_zoom=False), _Ticks()
+        self._plot.can_focus = False
+        yield self._legend
+        yield self._plot
 
     def on_mount(self) -> None:
-        self.margin_top, self.margin_bottom, self.margin_left = 0, 1, 7
+        self._plot.margin_top, self._plot.margin_bottom, self._plot.margin_left = 0, 1, 7
+        self._plot.set_y_formatter(self._ticks)
+        self._plot.set_x_formatter(_Ticks())
 
-    def draw(self, lines: Sequence[Series]) -> None:
-        self.clear()
-        for line in (line for line in lines if len(line.x)):
-            x, y = _thinned(line.x), _thinned(line.y)
-            self.plot(x, y, line_style=line.colour, hires_mode=HiResMode.BRAILLE)
+    def draw(
+        self, title: str, lines: Sequence[Series], *, log: bool = False, smooth: bool = False, share: bool = False
+    ) -> None:
+        names = (text(f"{line.marker or '⠒'} {line.name}", line.colour) for line in lines if line.name)
+        self._legend.update(Text("  ").join([text(title + " (log)" * log), *names]), layout=False)
+        self._ticks.log, self._ticks.share = log, share
+        self._plot.clear()
+        for line in (line for line in lines if line.x):
+            x, y = _means(line.x, _MOST_DRAWN), _means(line.y, _MOST_DRAWN)
+            y = np.log10(np.maximum(y, 1e-6)) if log else y
+            y = _smoothed(y) if smooth and not line.marker else y
+            self._plot.plot(x, y, line_style=line.colour, hires_mode=HiResMode.BRAILLE)
             if line.marker:
-                self.scatter(x, y, marker=line.marker, marker_style=line.colour)
+                every = slice(None, None, -max(1, len(x) // 12))
+                self._plot.scatter(x[every], y[every], marker=line.marker, marker_style=line.colour)
+        self._plot.set_xlimits(0, max([1, *(line.x[-1] for line in lines if line.x)]))

@@ -11,6 +11,7 @@ from textual.widgets import Button, Input, Label, Select, Static
 
 from engine.errors import SeqdeckError
 from engine.tasks import TASKS, Task
+from tui.app.dialogs import steady
 from tui.app.messages import OpenRun
 from tui.chat.commands import words_of
 from tui.chat.rendering import problem
@@ -20,7 +21,7 @@ from tui.styled import text
 
 class TrainForm(VerticalScroll, can_focus=False):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+s", "start", "Start training"),
+        Binding("ctrl+s", "start", "Start training", tooltip="Start the run in the form"),
         Binding("tab", "app.focus_next", "Next field"),
     ]
 
@@ -40,9 +41,7 @@ class TrainForm(VerticalScroll, can_focus=False):
                 ("set", "Settings", "such as width=128 learning_rate=0.002"),
             ):
                 yield Label(label)
-                field = Input(placeholder=hint, compact=True, id=name)
-                field.cursor_blink = False
-                yield field
+                yield steady(Input(placeholder=hint, compact=True, id=name))
         yield Button("Start training", variant="primary", compact=True)
         yield Static(id="command")
 
@@ -56,7 +55,9 @@ class TrainForm(VerticalScroll, can_focus=False):
         data, valid = words_of(self._value("data")), words_of(self._value("valid"))
         words += ["--data", *data] if data else ["--corpus", self._value("corpus")]
         words += ["--valid", *valid] if valid else []
-        words += [word for name in ("minutes", "name") if self._value(name) for word in (f"--{name}", self._value(name))]
+        words += [
+            word for name in ("minutes", "name") if self._value(name) for word in (f"--{name}", self._value(name))
+        ]
         return words + [word for change in words_of(self._value("set")) for word in ("--set", change)]
 
     def on_select_changed(self, event: Select.Changed) -> None:

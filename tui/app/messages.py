@@ -1,17 +1,29 @@
 """What one tab asks of another."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from textual.message import Message
 
 from engine.runs import Run
+from tui.chat.replies import Replies
 
 
 @dataclass
-class OpenModel(Message):
-    """Talk to this model in Chat."""
+class Converse(Message):
+    """Enter this in the chat. `replies` stands in for what the entry would do; a draft is only typed."""
 
-    name: str
+    entry: str
+    replies: Callable[[], Replies] | None = None
+    show: bool = True
+    draft: bool = False
+
+
+@dataclass
+class Rested(Message):
+    """The conversation has said all that it had to."""
+
+    cancelled: bool
 
 
 @dataclass

@@ -1,11 +1,13 @@
-"""A run as it learns, read from its folder."""
+"""A run as it learns. Its folder is read in a thread, and only while it trains and is on screen."""
 
 from typing import ClassVar
 
+from rich.console import RenderableType
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
+from textual.containers import Grid, Horizontal, Vertical, VerticalScroll
 from textual.message import Message
 from textual.widgets import ProgressBar, Static
 
@@ -14,16 +16,29 @@ from engine.figures import figure_name, is_share
 from engine.runs import Run
 from engine.tasks import TASKS
 from tui import run_text
-from tui.app.curves import Curves, Series
-from tui.app.messages import OpenModel
+from tui.app.curves import Curves, series
+from tui.app.messages import Converse
+from tui.app.run_actions import resume_run
 from tui.styled import text
+from tui.usage import Usage
+
+_PLOTS = ("score", "learning_rate", "gradient_norm", "tokens_per_second")  # beside the loss, as many as fit
 
 
 class Monitor(Vertical, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,c", "chat", "Chat with it", key_display="enter", tooltip="Question the best checkpoint so far"),
+        Binding("enter,c", "chat", "Chat", key_display="⏎", tooltip="Question the best checkpoint so far"),
         Binding("s", "stop", "Stop", tooltip="Stop, keeping what it has learnt"),
-        Binding("n", "close", "New run", tooltip="A run that is training goes on"),
+        Binding("r", "resume", "Resume", tooltip="Go on with a run that has ended"),
+        Binding("n", "close", "New", tooltip="Back to the form; a run that is training goes on"),
+        Binding("t", "flip('timeline')", "Timeline", tooltip="How the answers to samples and pins changed"),
+        Binding("v", "next_plot", "Plot", tooltip="The score, learning rate, gradient norm or speed"),
+        Binding("l", "flip('log')", "Log", tooltip="A log scale for the loss"),
+        Binding("m", "flip('smooth')", "Smooth", tooltip="Smooth the curves"),
+        Binding(
+            "down,pagedown", "scroll_samples(1)", "Scroll", show=False, key_display="↑↓", tooltip="Scroll the samples"
+        ),
+        Binding("up,pageup", "scroll_samples(-1)", show=False),
     ]
 
     class Closed(Message):
@@ -32,84 +47,138 @@ class Monitor(Vertical, can_focus=True):
     def __init__(self, run: Run) -> None:
         super().__init__()
         self.run = run
+        self._on = {"timeline": False, "log": False, "smooth": True}
+        self._first_plot = 0
+        self._reading = False
+        self._usage, self._load = Usage(), ""
 
     def compose(self) -> ComposeResult:
-        yield Static(id="title")
+        yield Static(id="title", classes="line")
+        yield Static(id="facts", classes="line")
         with Horizontal(id="progress"):
             yield ProgressBar(total=1, show_eta=False)
-            yield Static(id="pace")
-        with Horizontal(id="plots"):
-            for name in ("loss", "score"):
-                with Vertical():
-                    yield Static(id=f"{name}-title", classes="legend")
-                    yield Curves(id=name)
-        yield Static(id="samples")
+            yield Static(id="pace", classes="line")
+        with Grid(id="plots"):
+            yield from (Curves(classes="extra" * (place > 1)) for place in range(4))
+        with VerticalScroll(id="shown", can_focus=False):
+            yield Static(id="samples")
         yield Static(id="outcome")
 
     def on_mount(self) -> None:
-        self._timer = self.set_interval(0.5, self._poll)
-        self.call_after_refresh(self._poll)
+        self._timer = self.set_interval(1, self._poll)
+
+    def on_show(self) -> None:
+        self._timer.resume()
+        self._poll()
+
+    def on_hide(self) -> None:
+        self._timer.pause()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._draw)
 
     def _poll(self) -> None:
-        if not self.is_on_screen:
-            return
-        try:
-            if self.run.refresh():
-                self._draw()
-        except SeqdeckError as error:
-            self._set("outcome", text(str(error), "red"))
-            self._timer.pause()
+        if not self._reading:
+            self._reading = True
+            self._read()
 
-    def _set(self, name: str, content: object) -> None:
-        self.query_one(f"#{name}", Static).update(content)  # type: ignore[arg-type]
+    @work(thread=True)
+    def _read(self) -> None:
+        try:
+            self.run.refresh()
+            self._load, problem = self._usage.of(self.run), ""
+            self.run.spec  # noqa: B018 (read here, where a failure is caught)
+        except (SeqdeckError, OSError) as error:
+            problem = str(error)
+        self.app.call_from_thread(self._have_read, problem)
+
+    def _have_read(self, problem: str) -> None:
+        self._reading = False
+        if problem or self.run.history.ended:
+            self._timer.pause()
+        if problem:
+            self._set("outcome", text(problem, "red"))
+        else:
+            self._draw()
+            self.refresh_bindings()
+
+    def _set(self, name: str, content: RenderableType) -> None:
+        self.query_one(f"#{name}", Static).update(content, layout=name in ("samples", "outcome"))
 
     def _draw(self) -> None:
         run, history = self.run, self.run.history
-        facts = run_text.beginning(history.began) if history.began else ""
-        self._set("title", Text("\n").join([text(run_text.title(run), "bold"), text(facts, "dim")]))
+        if not (history.launched and self.is_attached) or self._reading:
+            return
+        self._set("title", text(run_text.title(run), "bold") + text(f"  {self._load}", "dim"))
+        self._set("facts", text(run_text.beginning(history.began) if history.began else "", "dim"))
         share, line = run_text.status(history)
         self.query_one(ProgressBar).update(progress=share or 0)
         self._set("pace", text(line))
         self._draw_curves()
-        if history.validations:
-            self._set("samples", run_text.samples(history.validations[-1], wrap=False))
+        if self._on["timeline"]:
+            self._set("samples", run_text.timeline(history.validations))
+        elif history.validations:
+            self._set("samples", run_text.samples(history.validations[-1].samples, wrap=False))
+        elif history.read:
+            self._set("samples", run_text.data_read(history.read))
         self._set("outcome", self._outcome())
-        self.refresh_bindings()
 
     def _draw_curves(self) -> None:
         history, metric = self.run.history, TASKS[self.run.spec.task].metric.name
-        steps, checks = history.steps, history.validations
-        checked = [one.step for one in checks]
-        self._set("loss-title", Text.assemble("loss: ", ("⠒⠒ training", "cyan"), "  ", ("● validation", "yellow")))
-        self.query_one("#loss", Curves).draw(
-            [
-                Series([one.step for one in steps], [one.loss for one in steps], "cyan"),
-                Series(checked, [one.loss for one in checks], "yellow", "●"),
-            ]
-        )
-        latest = run_text.score(self.run, checks[-1]) if checks else figure_name(metric)
-        self._set("score-title", text(f"validation {latest}"))
-        scores = [one.figures[metric] * (100 if is_share(metric) else 1) for one in checks]
-        self.query_one("#score", Curves).draw([Series(checked, scores, "green", "●")])
+        loss, *others = self.query(Curves)
+        lines = [
+            series("training", history.steps, "step", "loss", "cyan"),
+            series("validation", history.validations, "step", "loss", "yellow", "●"),
+        ]
+        loss.draw("loss", lines, log=self._on["log"], smooth=self._on["smooth"])
+        for place, curves in enumerate(one for one in others if one.display):
+            name = _PLOTS[(self._first_plot + place) % len(_PLOTS)]
+            if name == "score":
+                latest = (
+                    run_text.score(self.run, history.validations[-1]) if history.validations else figure_name(metric)
+                )
+                curves.draw(
+                    latest, [series("", history.validations, "step", metric, "green", "●")], share=is_share(metric)
+                )
+            else:
+                now = f" {getattr(history.steps[-1], name):,.5g}" if history.steps else ""
+                smooth = self._on["smooth"] and name != "learning_rate"
+                curves.draw(
+                    figure_name(name) + now, [series("", history.steps, "step", name, "magenta")], smooth=smooth
+                )
 
     def _outcome(self) -> Text:
         history = self.run.history
         if not history.ended:
             return text("Stopping…" if self.run.asked_to_stop else " ".join(history.notes), "yellow")
         ending = text(run_text.ending(self.run), "red" if history.state == "failed" else "green")
-        return ending + text(" Enter opens it in Chat." if history.exported else " Press n for the form.", "bold")
+        return ending + text(" Enter chats with it." if history.exported else " Press n for the form.", "bold")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "chat":
-            return bool(self.run.history.exported) or None
-        return action != "stop" or not self.run.history.ended
+        ended = bool(self.run.history.ended)
+        return {"chat": bool(self.run.history.exported) or None, "stop": not ended, "resume": ended}.get(action, True)
 
     def action_chat(self) -> None:
-        self.post_message(OpenModel(self.run.name))
+        self.post_message(Converse(f"/model {self.run.name}"))
 
     def action_stop(self) -> None:
         self.run.ask_to_stop()
         self._set("outcome", self._outcome())
 
+    def action_resume(self) -> None:
+        resume_run(self, self.run)
+
     def action_close(self) -> None:
         self.post_message(self.Closed())
+
+    def action_flip(self, name: str) -> None:
+        self._on[name] = not self._on[name]
+        self.set_class(self._on["timeline"], "timeline")
+        self._draw()
+
+    def action_next_plot(self) -> None:
+        self._first_plot += 1
+        self._draw()
+
+    def action_scroll_samples(self, by: int) -> None:
+        self.query_one("#shown").scroll_relative(y=3 * by, animate=False)

@@ -33,7 +33,7 @@ class Prompt(TextArea):
             self._send()
         elif event.key == "tab" and (choices := completions(self.text)):
             word = self.text.rpartition(" ")[2]
-            self.fill(self.text + os.path.commonprefix(choices)[len(word) :] + " " * _is_whole(choices))
+            self.fill(self.text + _completed(choices)[len(word) :])
         elif event.key == "up" and self.cursor_at_first_line:
             self._recall(self._back + 1)
         elif event.key == "down" and self.cursor_at_last_line:
@@ -58,5 +58,7 @@ class Prompt(TextArea):
             self.fill(self.typed.entries[-back] if back else self._unsent)
 
 
-def _is_whole(choices: list[str]) -> bool:
-    return len(choices) == 1 and not choices[0].endswith("=")
+def _completed(choices: list[str]) -> str:
+    if len(choices) == 1:
+        return choices[0] + " " * (not choices[0].endswith("="))
+    return os.path.commonprefix(choices)  # noqa: RUF071 (these are words, not paths)

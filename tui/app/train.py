@@ -1,26 +1,35 @@
 """The Train tab: a form that starts a run, or the run as it learns."""
 
+from collections.abc import Sequence
+
+from textual.binding import BindingType
 from textual.widget import Widget
 
 from engine.runs import Run
 from tui.app.form import TrainForm
-from tui.app.monitor import Monitor
 from tui.app.page import Page
 
 
 class TrainTab(Page):
-    """Its content is made when it is first shown, so the app's first frame does not wait for it."""
+    wanted: str | None = None  # the run to show when the tab is next entered
+
+    def keys(self) -> Sequence[BindingType]:
+        from tui.app.monitor import Monitor
+
+        return [*TrainForm.BINDINGS, *Monitor.BINDINGS]
 
     async def enter(self) -> None:
-        if self.children:
+        from tui.app.monitor import Monitor  # with the plotting library
+
+        if not (self.children or self.wanted):
+            self.wanted = next((run.name for run in reversed(Run.all()) if run.is_live), None)
+        if self.wanted:
+            name, self.wanted = self.wanted, None
+            await self._show(Monitor(Run(name)))
+        elif self.children:
             self._focus(self.children[0])
-        elif live := next((run for run in reversed(Run.all()) if run.is_live), None):
-            await self.monitor(live)
         else:
             await self._show(TrainForm())
-
-    async def monitor(self, run: Run) -> None:
-        await self._show(Monitor(Run(run.name)))
 
     async def on_monitor_closed(self) -> None:
         await self._show(TrainForm())

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from rich.console import Group
+from rich.console import Group, RenderableType
+from rich.text import Text
 
 from engine.data.examples import Splits
 from engine.data.text import split_lines
@@ -16,7 +17,7 @@ from engine.errors import SeqdeckError, UsageError, unknown
 from engine.tasks import TASKS
 from export.bundle import Bundle, model_names
 from tui import remarks
-from tui.chat import rendering
+from tui.chat import probing, rendering
 from tui.chat.conversation import Conversation
 from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
 from tui.chat.saving import save
@@ -159,7 +160,18 @@ def _train_choices(before: list[str]) -> list[str]:
     if not before or before[0] not in TASKS:
         return list(TASKS)
     task = TASKS[before[0]]
-    flags = ["--preset", "--corpus", "--data", "--valid", "--minutes", "--steps", "--epochs", "--name", "--set", "--seed"]
+    flags = [
+        "--preset",
+        "--corpus",
+        "--data",
+        "--valid",
+        "--minutes",
+        "--steps",
+        "--epochs",
+        "--name",
+        "--set",
+        "--seed",
+    ]
     return {
         "--preset": [preset.name for preset in task.presets],
         "--corpus": [corpus.name for corpus in task.corpora],
@@ -191,11 +203,15 @@ def _clear(conversation: Conversation, _: str) -> Replies:
     yield Clear()
 
 
-def _help(conversation: Conversation, _: str) -> Replies:
+def command_list() -> RenderableType:
     listing = table("", "")
     for command in COMMANDS.values():
-        listing.add_row(text(command.name, "cyan") + text(f" {command.usage}", "default"), text(command.about))
-    yield Show(Group(listing, text("Plain text goes to the current task. Begin it with // to send a slash.", "dim")))
+        listing.add_row(Text.assemble((command.name, "cyan"), f" {command.usage}"), text(command.about))
+    return Group(listing, text("Plain text goes to the current task. Begin it with // to send a slash.", "dim"))
+
+
+def _help(conversation: Conversation, _: str) -> Replies:
+    yield Show(command_list())
 
 
 def _quit(conversation: Conversation, _: str) -> Replies:
@@ -210,6 +226,19 @@ COMMANDS = {
     command.name: command
     for command in (
         *(Command(f"/{name}", "[TEXT]", task.about, partial(_switch, name)) for name, task in TASKS.items()),
+        Command("/probs", "", "each token's probability and runners-up", probing.show_probs),
+        Command("/attention", "[LAYER [HEAD]]", "where the model looked", probing.show_attention),
+        Command("/beams", "", "the beam search as a tree", probing.show_beams),
+        Command("/steer", "N TOKEN", "put a token at place N, and go on from there", probing.steer),
+        Command("/score", "TEXT", "how likely the model finds your own answer", probing.score),
+        Command(
+            "/compare",
+            "[MODEL...]",
+            "the last input by each search, or model",
+            probing.compare,
+            lambda _: model_names(),
+        ),
+        Command("/pin", "[clear]", "have every run answer the last input", probing.pin, _first(lambda: ["clear"])),
         Command("/model", "[MODEL]", "list the models, or talk to one", _model, _first(model_names)),
         Command("/set", "[OPTION VALUE]", "list the search options, or change one", _set, _set_choices),
         Command("/example", "[PART]", "answer an input from the model's corpus", _example, _first(lambda: _PARTS)),

@@ -1,13 +1,15 @@
 """A conversation's state: the task, each task's model, the search options and what was said."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from engine.answers import Answer
 from engine.decoding.options import Options
 from engine.errors import UsageError
 from engine.tasks import TASKS, Task
+from engine.tasks.generation import Generation, Plan
 from export.bundle import Bundle
 from tui import remarks
 from tui.chat import rendering
@@ -21,11 +23,17 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Turn:
     task: Task
+    model: "Loaded | None"  # only the last turn keeps its model, which may be large and on a GPU
     origin: str
     options: Options
     answer: Answer
     seconds: float
     reference: str | None = None
+
+    @property
+    def loaded(self) -> "Loaded":
+        assert self.model is not None
+        return self.model
 
 
 class Conversation:
@@ -79,16 +87,31 @@ class Conversation:
 
     def ask(self, question: str, *, reference: str | None = None) -> Replies:
         yield from self.wake()
-        loaded, options, began = self._loaded[self.task.name], self.task.seeded(self.options), time.perf_counter()
-        for answer in self.task.stream(loaded.model, question, options):
+        loaded, options = self._loaded[self.task.name], self.task.seeded(self.options)
+        answers = self.task.stream(loaded.model, question, options)
+        yield from self._say(loaded, options, answers, remarks.origin(loaded, options), reference)
+
+    def follow(self, turn: Turn, plan: Plan, how: str) -> Replies:
+        """Answer a turn again by another plan, with the model that gave it."""
+        assert isinstance(turn.task, Generation)
+        answers = turn.task.carry_out(turn.loaded.model, plan, turn.options)
+        origin = f"{remarks.origin(turn.loaded, turn.options)} · {how}"
+        yield from self._say(turn.loaded, turn.options, answers, origin, turn.reference)
+
+    def _say(
+        self, loaded: "Loaded", options: Options, answers: Iterator[Answer], origin: str, reference: str | None
+    ) -> Replies:
+        began = time.perf_counter()
+        for answer in answers:
             yield Show(rendering.draft(answer), draft=True)
         turn = Turn(
-            task=self.task,
-            origin=remarks.origin(loaded, options),
+            task=loaded.bundle.task,
+            model=loaded,
+            origin=origin,
             options=options,
             answer=answer,
             seconds=time.perf_counter() - began,
             reference=reference,
         )
-        self.turns.append(turn)
+        self.turns[-1:] = [*(replace(last, model=None) for last in self.turns[-1:]), turn]
         yield Show(rendering.turn(turn))

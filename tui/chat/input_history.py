@@ -37,7 +37,9 @@ class InputHistory:
 
     def _write(self, mode: str, entries: list[str]) -> None:
         try:
-            with open(self._path, mode, encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            with open(
+                self._path, mode, encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)
+            ) as file:
                 file.writelines(json.dumps(entry) + "\n" for entry in entries)
         except OSError:
             return  # the entries stay in memory; a disk that is full or read-only must not end a chat

@@ -8,6 +8,7 @@ from engine.answers import Report
 from engine.data.examples import Example
 from engine.decoding.options import Options
 from engine.errors import UsageError
+from engine.runs import Run
 from engine.tasks import Model
 from export.bundle import Bundle
 from tui import remarks
@@ -37,12 +38,18 @@ def run(args: Namespace) -> int:
     what, examples = _examples(bundle, args)
     report = bundle.task.score(model, examples, options)
     if args.json:
-        print(json.dumps(report.summary | ({"parts": report.parts} if report.parts else {}), ensure_ascii=False))
+        print(
+            json.dumps(
+                report.summary | report.tables | ({"parts": report.parts} if report.parts else {}), ensure_ascii=False
+            )
+        )
+        for note in report.notes:
+            say(note)
     else:
         from tui.report import show_report
         from tui.styled import console
 
-        console().print(show_report(f"{bundle.name} on {what}", report))
+        console().print(show_report(f"{bundle.name} on {what}", bundle.task, report))
     if args.predictions:
         _write_predictions(args.predictions, report)
     return 0
@@ -68,9 +75,9 @@ def _torch(bundle: Bundle, args: Namespace) -> Model:
     if device.note:
         say(device.note)
     say(f"{bundle.name} · PyTorch on {device.torch}")
-    tokenizer = load_tokenizer(bundle.folder)
+    tokenizer = load_tokenizer(bundle.verified().folder)
     network = restore(bundle.folder, bundle.manifest.settings, tokenizer).to(device.torch)
-    return Model(bundle.task, tokenizer, torch_backend(network))
+    return Model(bundle.task, tokenizer, torch_backend(network), bundle.manifest.settings)
 
 
 def _examples(bundle: Bundle, args: Namespace) -> tuple[str, list[Example]]:
@@ -78,6 +85,8 @@ def _examples(bundle: Bundle, args: Namespace) -> tuple[str, list[Example]]:
         examples, notes = bundle.task.read(args.data)
         for note in notes:
             say(note)
+        if (trained := Run.find(bundle.name)) and (seen := trained.trained_on(examples)):
+            say(f"{seen:,} of these {len(examples):,} inputs are in the run's training data, so the scores flatter it.")
         return " and ".join(path.name for path in args.data), examples
     if not (name := args.corpus or bundle.manifest.corpus):
         raise UsageError(f"{bundle.name} was trained on your own data, so name the files to score with --data.")

@@ -4,9 +4,10 @@ import json
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from engine.errors import SeqdeckError
 from engine.runs import Run
+from tui import run_list, run_text
 from tui.printing import say
+from tui.styled import console, table, text
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -14,18 +15,19 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    runs = []
-    for found in Run.all():
-        try:
-            found.refresh()
-            runs.append((found, _record(found)))
-        except SeqdeckError as error:
-            say(f"Skipped {found.name}: {error}")
+    runs, problems = run_list.Listing().refresh()
+    for problem in problems:
+        say(problem)
     if args.json:
-        for _, record in runs:
-            print(json.dumps(record, ensure_ascii=False))
+        for found in runs:
+            print(json.dumps(_record(found), ensure_ascii=False))
     elif runs:
-        _print_table(runs)
+        listing = table(*run_list.ORDERS, right=("steps", "time"))
+        for found in runs:
+            listing.add_row(*map(text, run_list.cells(found)))
+        console().print(listing)
+        for found in (found for found in runs if found.history.state == "failed"):
+            say(run_text.ending(found))
     else:
         say("There are no runs yet. `seqdeck train reverse` makes one in a minute.")
     return 0
@@ -33,7 +35,6 @@ def run(args: Namespace) -> int:
 
 def _record(run: Run) -> dict[str, Any]:
     spec, history = run.spec, run.history
-    last = history.steps[-1] if history.steps else None
     return {
         "name": run.name,
         "task": spec.task,
@@ -41,24 +42,9 @@ def _record(run: Run) -> dict[str, Any]:
         "corpus": spec.corpus,
         "state": history.state,
         "pid": history.launched.pid if history.launched else None,
-        "step": last.step if last else 0,
-        "seconds": last.seconds if last else 0.0,
+        "step": history.step,
+        "seconds": history.seconds,
         "best": {"step": history.best.step, **history.best.figures} if history.best else None,
         "message": history.ended.message if history.ended else "",
         "created": spec.created,
     }
-
-
-def _print_table(runs: list[tuple[Run, dict[str, Any]]]) -> None:
-    from engine.figures import duration
-    from tui import run_text
-    from tui.styled import console, table, text
-
-    listing = table("run", "task", "state", "steps", "time", "best", right=("steps", "time"))
-    for run, record in runs:
-        cells = [run.name, record["task"], record["state"], f"{record['step']:,}", duration(record["seconds"])]
-        listing.add_row(*map(text, [*cells, run_text.score(run, run.history.best)]))
-    console().print(listing)
-    for run, record in runs:
-        if record["message"]:
-            say(run_text.ending(run))

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from engine import hardware
 from engine.decoding.options import NUMBERS, Options
-from engine.hardware import cuda_index
-from engine.settings import require
+from engine.settings import Budget, require
 
 
 def add_device(parser: ArgumentParser) -> None:
@@ -13,8 +13,20 @@ def add_device(parser: ArgumentParser) -> None:
 
 
 def check_device(args: Namespace) -> None:
-    cuda_index(args.device)
+    hardware.check_device(args.device or "auto")
     require(args.threads is None or 1 <= args.threads <= 1024, "The number of threads must be from 1 to 1,024")
+
+
+def add_length(parser: ArgumentParser) -> None:
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--minutes", type=float, metavar="M", help="train for this long")
+    length.add_argument("--steps", type=int, metavar="N", help="or for this many steps")
+    length.add_argument("--epochs", type=int, metavar="N", help="or for this many passes over the data")
+    parser.add_argument("--detach", action="store_true", help="return at once; `seqdeck watch RUN` follows the run")
+
+
+def budget_from(args: Namespace) -> Budget:
+    return Budget(minutes=args.minutes, steps=args.steps, epochs=args.epochs)
 
 
 def add_search(parser: ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 """`seqdeck train`: start a run and follow it. The app's form and `/train` go through the same arguments."""
 
+import os
 import signal
 import textwrap
 from argparse import ArgumentParser, Namespace
@@ -9,30 +10,30 @@ from pathlib import Path
 from typing import NoReturn
 
 from engine.errors import SeqdeckError, UsageError
-from engine.runs import Run, Spec
-from engine.settings import Budget, require
+from engine.runs import Run
+from engine.settings import require
+from engine.spec import Spec
 from engine.tasks import TASKS, Task
-from tui.commands.shared import add_device, check_device
+from export.bundle import Bundle
+from tui.commands.shared import add_device, add_length, budget_from, check_device
 from tui.launch import launch
 from tui.printing import say
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("task", choices=list(TASKS), metavar="TASK", help=", ".join(TASKS))
-    parser.add_argument("--preset", default="default", metavar="NAME", help="the model and how it trains")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--preset", metavar="NAME", help="the model and how it trains (default: default)")
+    start.add_argument("--from", dest="base", metavar="MODEL", help="fine-tune a run, a bundle or a shipped model")
     parser.add_argument("--name", metavar="RUN", help="the run's name (default: TASK-1, TASK-2, ...)")
     data = parser.add_mutually_exclusive_group()
     data.add_argument("--corpus", metavar="NAME", help="a public corpus, downloaded on first use")
     data.add_argument("--data", nargs="+", default=[], metavar="FILE", help="your own files")
     parser.add_argument("--valid", nargs="+", default=[], metavar="FILE", help="validate on these files")
-    length = parser.add_mutually_exclusive_group()
-    length.add_argument("--minutes", type=float, metavar="M", help="train for this long")
-    length.add_argument("--steps", type=int, metavar="N", help="or for this many steps")
-    length.add_argument("--epochs", type=int, metavar="N", help="or for this many passes over the data")
+    add_length(parser)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one of the settings")
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="for the weights and the order of batches")
     add_device(parser)
-    parser.add_argument("--detach", action="store_true", help="return at once; `seqdeck watch RUN` follows the run")
     parser.add_argument("--overwrite", action="store_true", help="replace the run of that name")
     named = [TASKS[word] for word in parser.get_default("words") or [] if word in TASKS]
     parser.epilog = describe(named[0]) if named else "`seqdeck train TASK --help` lists a task's presets and settings."
@@ -51,8 +52,25 @@ def describe(task: Task) -> str:
 
 
 def run(args: Namespace) -> int:
-    started = launch(spec_from(args), args.name, overwrite=args.overwrite)
-    return attend(started, detach=args.detach)
+    spec = spec_from(args)
+    if assists():
+        return 0
+    return attend(launch(spec, args.name, overwrite=args.overwrite), detach=args.detach)
+
+
+def assists() -> bool:
+    """Under `torchrun`, every process but the first only computes. If this is one of those, do so to the end."""
+    if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["RANK"] == "0":
+        return False
+    from engine.training.loop import assist
+
+    for signal_number in (signal.SIGINT, signal.SIGTERM):  # the leader hears them too, and stops the team in order
+        signal.signal(signal_number, signal.SIG_IGN)
+    try:
+        assist()
+    except RuntimeError as error:
+        raise SeqdeckError(f"Process {os.environ['RANK']} ended: {str(error).splitlines()[0]}") from error
+    return True
 
 
 def attend(started: Run, *, detach: bool) -> int:
@@ -90,18 +108,21 @@ def start(words: Sequence[str]) -> Run:
 
 def spec_from(args: Namespace) -> Spec:
     task = TASKS[args.task]
-    preset = task.preset(args.preset)
+    base = _base(task, args) if args.base else None
+    preset = task.preset(base.manifest.preset if base else args.preset or "default")
     check_device(args)
     require(0 <= args.seed < 2**63, "The seed must be 0 or more, and below 2^63")
     require(args.name not in TASKS, f"{args.name} names the model that ships with seqdeck. Choose another name")
-    asked = Budget(minutes=args.minutes, steps=args.steps, epochs=args.epochs)
+    asked = budget_from(args)
     return Spec(
         task=task.name,
         preset=preset.name,
-        settings=preset.settings.changed(args.set),
+        settings=base.manifest.settings.for_fine_tuning(args.set) if base else preset.settings.changed(args.set),
+        base=base and (base.name if base.name in TASKS or Run.find(base.name) else str(base.folder)),
+        base_credit=base.manifest.credit if base else "",
         changes=args.set,
         budget=asked if asked.limits else preset.budget,
-        corpus=None if args.data else task.corpus(args.corpus or preset.corpus).name,
+        corpus=None if args.data else task.corpus(args.corpus or (base and base.manifest.corpus) or preset.corpus).name,
         data=list(map(_existing, args.data)),
         valid=list(map(_existing, args.valid)),
         seed=args.seed,
@@ -109,6 +130,16 @@ def spec_from(args: Namespace) -> Spec:
         threads=args.threads,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
     )
+
+
+def _base(task: Task, args: Namespace) -> Bundle:
+    base = Bundle.find(args.base)
+    require(base.task is task, f"{base.name} is a model for {base.task.name}, not for {task.name}")
+    require(args.name != args.base, "Fine-tuning makes a new run, which needs another name")
+    require(
+        bool(args.data or args.corpus or base.manifest.corpus), "Name what to fine-tune on, with --data or --corpus"
+    )
+    return base
 
 
 def _existing(name: str) -> str:

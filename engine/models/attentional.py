@@ -1,0 +1,65 @@
+"""A bidirectional encoder, and a decoder with multiplicative attention and input feeding (Luong et al. 2015)."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from engine.data.ragged import PAD
+from engine.data.tokenizers import Tokenizer
+from engine.models.base import Generator, Sizes, State, Watched
+from engine.models.layers import HIDDEN
+from engine.models.recurrent import Recurrent, unless_padding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Sizes):
+    cell: str
+    embedding: int
+    width: int
+    dropout: float
+
+
+class Network(Generator, Watched):
+    stepwise = True
+
+    def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
+        super().__init__()
+        width = config.width
+        self.source_embedding, self.target_embedding = self.embeddings(config, tokenizer)
+        self.encoder = Recurrent(config.cell, config.embedding, width, 1, 0, both_ways=True)
+        self.decoder = Recurrent(config.cell, config.embedding + width, width, 1, 0)
+        self.bridges = nn.ModuleDict({f"{part}_0": nn.Linear(2 * width, width) for part in self.decoder.parts})
+        self.keys = nn.Linear(2 * width, width, bias=False)
+        self.combine = nn.Linear(3 * width, width, bias=False)
+        self.dropout = nn.Dropout(config.dropout)
+        self.head = nn.Linear(width, tokenizer.sizes[1], bias=False)
+
+    def embeddings(self, config: Config, tokenizer: Tokenizer) -> tuple[nn.Module, nn.Module]:
+        return nn.Embedding(tokenizer.sizes[0], config.embedding), nn.Embedding(tokenizer.sizes[1], config.embedding)
+
+    def start(self, source: Tensor) -> State:
+        real = (source if source.ndim == 2 else source[:, :, 0]) != PAD
+        encoded, last = self.encoder.read(self.dropout(self.source_embedding(source)), real)
+        state = {name: bridge(last[name]) for name, bridge in self.bridges.items()}
+        memory = {"source": encoded, "source_keys": self.keys(encoded), "source_mask": (~real).float() * HIDDEN}
+        return (
+            state | {"attentional": state["hidden_0"] * 0} | {f"{name}_memory": part for name, part in memory.items()}
+        )
+
+    def watched(self) -> list[Watched]:
+        return [self]
+
+    def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+        embedded = self.dropout(self.target_embedding(tokens))
+        features, changed = [], state
+        for word in embedded.unbind(1):
+            hidden, changed = self.decoder(torch.cat([word, changed["attentional"]], dim=-1)[:, None], changed)
+            scores = hidden @ state["source_keys_memory"].transpose(1, 2) + state["source_mask_memory"][:, None]
+            weights = scores.softmax(-1)
+            if self.seen is not None:
+                self.seen.append(weights[:, None])
+            context = weights @ state["source_memory"]  # (batch, 1, 2 * width)
+            features.append(self.dropout(self.combine(torch.cat([context, hidden], dim=-1)).tanh()))
+            changed["attentional"] = features[-1][:, 0]
+        return torch.cat(features, dim=1), unless_padding(tokens, changed, state)

@@ -1,0 +1,81 @@
+"""An encoder whose last state is all that the decoder knows of the source (Sutskever et al. 2014)."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from engine.data.ragged import PAD
+from engine.data.tokenizers import Tokenizer
+from engine.models.base import Generator, Sizes, State
+from engine.models.recurrent import Recurrent, unless_padding
+from engine.settings import require
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Sizes):
+    cell: str
+    embedding: int  # 0 is one-hot
+    width: int
+    layers: int
+    dropout: float
+    reverse_source: bool
+    teacher_forcing: float  # how often training feeds the gold token and not the model's own
+
+    may_be_zero = ("embedding",)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.teacher_forcing <= 1, "teacher_forcing must be from 0 to 1")
+
+
+class OneHot(nn.Module):
+    table: Tensor
+
+    def __init__(self, vocabulary: int) -> None:
+        super().__init__()
+        require(vocabulary <= 2000, "One-hot input suits up to 2,000 tokens. Set an embedding size")
+        self.register_buffer("table", torch.eye(vocabulary), persistent=False)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return functional.embedding(tokens, self.table)
+
+
+class Network(Generator):
+    stepwise = True
+
+    def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
+        super().__init__()
+        self.config = config
+        self.source_embedding, self.target_embedding = (
+            nn.Embedding(size, config.embedding) if config.embedding else OneHot(size) for size in tokenizer.sizes
+        )
+        self.encoder, self.decoder = (
+            Recurrent(config.cell, config.embedding or size, config.width, config.layers, config.dropout)
+            for size in tokenizer.sizes
+        )
+        self.dropout = nn.Dropout(config.dropout)
+        self.head = nn.Linear(config.width, tokenizer.sizes[1], bias=False)
+
+    def start(self, source: Tensor) -> State:
+        real = source != PAD
+        if self.config.reverse_source:  # then the first words of the two sentences are close together
+            counts = real.long().cumsum(1)
+            source = source.gather(1, counts[:, -1:] - counts)
+        return self.encoder.read(self.dropout(self.source_embedding(source)), real)[1]
+
+    def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+        features, changed = self.decoder(self.dropout(self.target_embedding(tokens)), state)
+        return features, unless_padding(tokens, changed, state)
+
+    @torch.no_grad()
+    def fed_in_training(self, gold: Tensor, state: State) -> Tensor:
+        """No gradient passes through a choice of token, so the choices are made first and then learnt from at once."""
+        own = (torch.rand(gold.shape[1]) >= self.config.teacher_forcing).tolist()
+        fed = gold.clone()
+        done = 0
+        for column in (column for column in range(1, len(own)) if own[column]):
+            features, state = self.decoder(self.dropout(self.target_embedding(fed[:, done:column])), state)
+            fed[:, column], done = self.head(features[:, -1]).argmax(-1), column
+        return fed

@@ -1,0 +1,37 @@
+"""A recurrent tagger over word embeddings, reading one way or both."""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from engine.data.ragged import PAD
+from engine.data.tokenizers import Tokenizer
+from engine.models.base import Sizes, Tagger
+from engine.models.recurrent import Recurrent
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Sizes):
+    cell: str
+    embedding: int
+    width: int
+    layers: int
+    bidirectional: bool
+    dropout: float
+
+
+class Network(Tagger):
+    def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(tokenizer.sizes[0], config.embedding)
+        nn.init.normal_(self.embedding.weight, std=0.1)
+        self.recurrent = Recurrent(
+            config.cell, config.embedding, config.width, config.layers, config.dropout, both_ways=config.bidirectional
+        )
+        self.dropout = nn.Dropout(config.dropout)
+        self.head = nn.Linear(self.recurrent.outputs, tokenizer.sizes[1])
+
+    def label(self, source: Tensor) -> Tensor:
+        words = source[:, :, 0]
+        features, _ = self.recurrent.read(self.embedding(words), words != PAD)
+        return self.head(self.dropout(features)).log_softmax(-1)

@@ -1,0 +1,55 @@
+"""A language model of causal convolutions. Its whole state is the last few tokens."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from engine.data.ragged import PAD
+from engine.data.tokenizers import Tokenizer
+from engine.models.base import Generator, Sizes, State
+from engine.models.convolution import Convolution
+from engine.settings import require
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Sizes):
+    embedding: int
+    width: int
+    kernel: int
+    layers: int
+    dilation: int  # each layer's taps are this many times further apart than those of the one below
+    dropout: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.kernel >= 2, "kernel must be at least 2")
+        require(
+            self.layers <= 32 and self.kernel * self.dilation ** (self.layers - 1) <= 1024, "The window is too wide"
+        )
+
+
+class Network(Generator):
+    def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(tokenizer.sizes[0], config.embedding)
+        layers = [
+            Convolution(
+                config.width if layer else config.embedding, config.width, config.kernel, config.dilation**layer
+            )
+            for layer in range(config.layers)
+        ]
+        self.convolutions = nn.ModuleList(layers)
+        self.reach = sum(layer.reach for layer in layers)
+        self.dropout = nn.Dropout(config.dropout)
+        self.head = nn.Linear(config.width, tokenizer.sizes[1], bias=False)
+
+    def start(self, source: Tensor) -> State:
+        return {"recent": torch.full((source.shape[0], self.reach), PAD, device=source.device)}
+
+    def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+        window = torch.cat([state["recent"], tokens], dim=1)
+        x = self.embedding(window)
+        for convolution in self.convolutions:
+            x = self.dropout(convolution(x).relu())
+        return x, {"recent": window[:, -self.reach :]}

@@ -1,0 +1,105 @@
+"""An answer as a row of places, each with all the choices that the model had there."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.answers import Answer
+from engine.data.ragged import BOS, EOS, PAD, UNK, Floats, Ragged
+from engine.data.tokenizers import TextTokenizer
+from engine.decoding.filters import reshape
+from engine.decoding.interface import Hypothesis, Prompt, feed
+from engine.decoding.options import Options
+from engine.errors import UsageError
+from engine.tasks import Model
+from engine.tasks.generation import Generation, Work
+from engine.tasks.tag import label, spelling
+
+MOST_PLACES = 1000  # of an answer that are probed
+END = "⏎"
+
+
+class Choice(NamedTuple):
+    id: int
+    text: str
+    prob: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    text: str  # the token that was written, or the word that was tagged
+    chosen: int
+    log_probs: Floats
+    name: Callable[[int], str]  # of a choice
+    is_word: bool = False
+    part: int = 0  # the sentence, in a translation of several
+    offset: int = 0  # within it
+
+    @property
+    def prob(self) -> float:
+        return float(np.exp(self.log_probs[self.chosen]))
+
+    def choices(self, count: int) -> list[Choice]:
+        """The likeliest, with the one that was taken among them."""
+        best = np.argsort(-self.log_probs, kind="stable")[:count].tolist()
+        best = best if self.chosen in best else [*best[:-1], self.chosen]
+        return [Choice(one, self.name(one), float(np.exp(self.log_probs[one]))) for one in best]
+
+    def chances(self, options: Options) -> Floats:
+        """What sampling would draw from here, after temperature, top-k, top-p and nucleus."""
+        prompt = Prompt(limit=1, may_write_unknown=self.chosen == UNK or self.name(UNK) == "<unk>")
+        scores = reshape(self.log_probs[None], [(prompt, Hypothesis())], options)[0]
+        weights = np.exp(scores - scores.max())
+        return weights / weights.sum()
+
+
+def token_name(tokenizer: TextTokenizer, token: int) -> str:
+    return {PAD: "<pad>", BOS: "<start>", EOS: END}.get(token) or tokenizer.name(token)
+
+
+def work_of(answer: Answer) -> Work:
+    if answer.work is None:
+        raise UsageError("The model had no part in the last answer, so there is nothing to look into.")
+    return answer.work
+
+
+def written(hypothesis: Hypothesis) -> list[int]:
+    return [*hypothesis.tokens, *[EOS] * hypothesis.finished]
+
+
+def places(model: Model, answer: Answer) -> list[Place]:
+    if not isinstance(model.task, Generation):
+        return _tags(model, answer)
+    work = work_of(answer)
+    return places_of(model, work.plan.prompts, work.parts)
+
+
+def places_of(model: Model, prompts: Sequence[Prompt], parts: Sequence[Hypothesis]) -> list[Place]:
+    """Search keeps only what it chose, so the output is fed through the same graphs again."""
+    found: list[Place] = []
+
+    def name(token: int) -> str:
+        return token_name(model.tokenizer, token)
+
+    for part, (prompt, hypothesis) in enumerate(zip(prompts, parts, strict=True)):
+        if not (tokens := written(hypothesis)[: MOST_PLACES - len(found)]):
+            continue
+        state = model.network.start(Ragged.of([prompt.source]).padded())
+        log_probs = feed(model.network, np.array([[*prompt.prefix, *tokens[:-1]]]), state)[0][0, -len(tokens) :]
+        for offset, (token, row) in enumerate(zip(tokens, log_probs, strict=True)):
+            text = f" {hypothesis.spelt[offset]}" if offset in hypothesis.spelt else name(token)
+            found.append(Place(text=text, chosen=token, log_probs=row, name=name, part=part, offset=offset))
+    return found
+
+
+def _tags(model: Model, answer: Answer) -> list[Place]:
+    if not answer.tokens:
+        work_of(answer)
+    typed, spelt = spelling(model, answer.input)
+    rows, name = label(model, [spelt], Options())[:MOST_PLACES], model.tokenizer.tags.__getitem__
+    return [
+        Place(text=word, chosen=int(row.argmax()), log_probs=row, name=name, is_word=True)
+        for word, row in zip(typed, rows, strict=False)
+    ]

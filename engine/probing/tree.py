@@ -1,0 +1,52 @@
+"""A beam search as a tree."""
+
+from dataclasses import dataclass, field, replace
+
+from engine.answers import Answer
+from engine.decoding.beam import explore
+from engine.decoding.options import Options
+from engine.errors import UsageError
+from engine.probing.places import token_name, work_of, written
+from engine.tasks import Model
+
+_WIDTH = 4
+_WIDEST = 16
+_OPEN_ENDED_TOKENS = 12
+_MOST_TOKENS = 100
+
+
+@dataclass
+class Node:
+    text: str = ""
+    depth: int = 0
+    score: float = 0.0  # the sum of log-probabilities so far
+    rank: int | None = None  # among the results, if it is one
+    finished: bool = False
+    children: list["Node"] = field(default_factory=list)  # the one that led furthest, or to the best result, first
+
+    def merit(self) -> tuple[float, int]:
+        own = (-self.rank if self.rank else -float("inf"), self.depth)
+        return self.children[0].merit() if self.children else own
+
+
+def beam_tree(model: Model, answer: Answer, options: Options, part: int = 0) -> tuple[Node, int]:
+    """The tree, and the width of its beam: the options' if they ask for one."""
+    if not model.task.searches:
+        raise UsageError("A tagger has no search: it picks every tag at once, each by itself.")
+    if options.width > _WIDEST:
+        raise UsageError(f"A tree is drawn for a beam of up to {_WIDEST}. /set beam {_WIDTH} narrows it.")
+    width, prompt = options.width if options.width > 1 else _WIDTH, work_of(answer).plan.prompts[part]
+    limit = min(prompt.limit, _OPEN_ENDED_TOKENS if model.task.open_ended and not options.max_tokens else _MOST_TOKENS)
+    kept, results = explore(model.network, replace(prompt, limit=limit), replace(options, beam=width, n_best=width))
+    nodes = {(): Node()}
+    for hypothesis in kept:
+        path = tuple(written(hypothesis))
+        nodes[path] = Node(
+            token_name(model.tokenizer, path[-1]), len(path), hypothesis.score, None, hypothesis.finished
+        )
+        nodes[path[:-1]].children.append(nodes[path])
+    for rank, result in enumerate(results, 1):
+        nodes[tuple(written(result))].rank = rank
+    for node in reversed(nodes.values()):
+        node.children.sort(key=Node.merit, reverse=True)
+    return nodes[()], width

@@ -1,0 +1,58 @@
+"""All that was asked of a run."""
+
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from engine.settings import Budget, Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    """A run trains on `corpus`, or else on the files in `data`."""
+
+    task: str
+    preset: str
+    settings: Settings
+    budget: Budget
+    earlier: list[Budget] = field(default_factory=list)  # the budgets that it had before it was taken further
+    corpus: str | None = None
+    data: list[str] = field(default_factory=list)
+    valid: list[str] = field(default_factory=list)
+    base: str | None = None  # the model that it started from
+    base_credit: str = ""
+    changes: list[str] = field(default_factory=list)
+    seed: int = 0
+    device: str = "auto"
+    threads: int | None = None
+    created: str = ""
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        nested = {
+            "settings": Settings.from_dict(stored["settings"]),
+            "budget": Budget(**stored["budget"]),
+            "earlier": [Budget(**budget) for budget in stored["earlier"]],
+        }
+        return cls(**stored | nested)
+
+    @property
+    def command(self) -> str:
+        """The command that trains this run. It names files without their folders, since model cards travel."""
+        first, *later = [*self.earlier, self.budget]
+        words = ["seqdeck", "train", self.task]
+        words += ["--from", Path(self.base).name] if self.base else ["--preset", self.preset]
+        words += ["--corpus", self.corpus] if self.corpus else []
+        for flag, files in (("--data", self.data), ("--valid", self.valid)):
+            words += [flag, *(Path(file).name for file in files)] if files else []
+        words += _flags(first) + [word for change in self.changes for word in ("--set", change)]
+        words += ["--threads", str(self.threads)] if self.threads else []
+        commands = [[*words, "--seed", str(self.seed)], *(["seqdeck", "resume", "RUN", *_flags(one)] for one in later)]
+        return " && ".join(map(shlex.join, commands))
+
+
+def _flags(budget: Budget) -> list[str]:
+    if len(budget.limits) > 1:  # the preset's own
+        return []
+    return [word for name, limit in budget.limits.items() for word in (f"--{name}", f"{limit:.12g}")]

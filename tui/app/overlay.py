@@ -1,0 +1,98 @@
+"""Several runs' curves in one plot, beside the settings in which they differ."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from rich.console import Group, RenderableType
+from textual import work
+from textual.app import ComposeResult
+from textual.containers import Horizontal, VerticalScroll
+from textual.timer import Timer
+from textual.widgets import Static
+
+from engine.errors import SeqdeckError
+from engine.figures import figure_name, is_share
+from engine.runs import Run
+from engine.tasks import TASKS
+from tui.app.curves import Curves, series
+from tui.styled import table, text
+
+MARKS = (("●", "cyan"), ("■", "yellow"), ("▲", "green"), ("◆", "magenta"), ("×", "red"), ("+", "blue"))
+_CHOICES = {"axis": ("step", "seconds"), "figure": ("validation loss", "score", "training loss"), "log": (False, True)}
+_SETTLE = 0.25  # seconds for which the cursor rests on a run before its history is read
+
+
+def differences(runs: Sequence[Run]) -> RenderableType:
+    settings = [
+        {"task": spec.task, "preset": spec.preset, "data": spec.corpus or " ".join(spec.data), "from": spec.base}
+        | {"length": str(spec.budget), "seed": spec.seed, **spec.settings.flat()}
+        for spec in (run.spec for run in runs)
+    ]
+    keys = [key for key in {key: 0 for one in settings for key in one} if len({one.get(key) for one in settings}) > 1]
+    if len(runs) == 1:
+        return Group(text(runs[0].spec.command), "", text("Space picks runs to compare.", "dim"))
+    if not keys:
+        return text("These runs have the same settings.", "dim")
+    listing = table("differs", *(mark for mark, _ in MARKS[: len(runs)]))
+    for key in keys:
+        listing.add_row(text(key, "dim"), *(text("-" if one.get(key) is None else str(one[key])) for one in settings))
+    return listing
+
+
+class Overlay(Horizontal):
+    def __init__(self) -> None:
+        super().__init__()
+        self._wanted: list[str] = []
+        self._runs: dict[str, Run] = {}
+        self._at = dict.fromkeys(_CHOICES, 0)
+        self._timer: Timer | None = None
+        self._reading = False
+
+    def compose(self) -> ComposeResult:
+        yield Curves()
+        with VerticalScroll():
+            yield Static(id="differences")
+
+    def want(self, names: Sequence[str]) -> None:
+        self._wanted = list(names)
+        if self._timer:
+            self._timer.stop()
+        self._timer = self.set_timer(_SETTLE, self._begin)
+
+    def _begin(self) -> None:
+        if self._reading:
+            self.want(self._wanted)
+        else:
+            self._reading = True
+            self._read([self._runs.get(name) or Run(name) for name in self._wanted])
+
+    @work(thread=True)
+    def _read(self, runs: list[Run]) -> None:
+        readable = {}
+        for run in runs:
+            with suppress(SeqdeckError, OSError):  # deleted meanwhile
+                run.refresh()
+                readable[run.name] = run
+        self.app.call_from_thread(self._have_read, readable)
+
+    def _have_read(self, runs: dict[str, Run]) -> None:
+        self._runs, self._reading = runs, False
+        self._draw()
+
+    def flip(self, what: str) -> None:
+        self._at[what] = (self._at[what] + 1) % len(_CHOICES[what])
+        self._draw()
+
+    def _draw(self) -> None:
+        axis, figure, log = (_CHOICES[what][at] for what, at in self._at.items())
+        runs, lines = list(self._runs.values()), []
+        metrics = [TASKS[run.spec.task].metric.name for run in runs]
+        for run, metric, (mark, colour) in zip(runs, metrics, MARKS, strict=False):
+            events = run.history.steps if figure == "training loss" else run.history.validations
+            lines.append(series("", events, str(axis), metric if figure == "score" else "loss", colour, mark))
+        title = ", ".join(dict.fromkeys(map(figure_name, metrics))) if figure == "score" else figure
+        share = figure == "score" and all(map(is_share, metrics))
+        self.query_one(Curves).draw(f"{title} by {axis} · v a l change", lines, log=bool(log), share=share)
+        self.query_one("#differences", Static).update(
+            differences(runs) if runs else text("No run matches. Esc shows all.", "dim")
+        )

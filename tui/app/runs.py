@@ -1,0 +1,21 @@
+"""The Runs tab."""
+
+from collections.abc import Sequence
+
+from textual.binding import BindingType
+
+from tui.app.page import Page
+
+
+class RunsTab(Page):
+    def keys(self) -> Sequence[BindingType]:
+        from tui.app.browser import Browser
+
+        return Browser.BINDINGS
+
+    async def enter(self) -> None:
+        from tui.app.browser import Browser  # with the table and the plotting library
+
+        if not self.children:
+            await self.mount(Browser())
+        self.query_one(Browser).enter()

@@ -1,0 +1,136 @@
+"""The commands that look into the last answer. Each asks the model that gave it."""
+
+from dataclasses import replace
+
+from rich.console import Group, RenderableType
+
+from engine import pins
+from engine.decoding.options import Options
+from engine.errors import UsageError
+from engine.probing.attention import attention
+from engine.probing.places import MOST_PLACES, places
+from engine.probing.steering import scored, steered
+from engine.probing.tree import beam_tree
+from export.bundle import Bundle
+from tui import remarks
+from tui.chat.conversation import Conversation, Turn
+from tui.chat.replies import Replies, Show
+from tui.styled import text
+from tui.views import heatmap
+from tui.views.comparison import comparison
+from tui.views.probabilities import likelihood, probabilities
+from tui.views.tree import beams
+
+_MOST_SENTENCES = 5  # of a translation that get a picture each
+_SEARCHES = (
+    Options(temperature=0),
+    Options(beam=5),
+    Options(temperature=1.0),
+    Options(temperature=1.0, top_k=40),
+    Options(temperature=1.0, top_p=0.9),
+)
+_OPEN_ENDED_TOKENS = 24
+
+
+def _parts(turn: Turn) -> range:
+    return range(min(_MOST_SENTENCES, len(turn.answer.work.parts)) if turn.answer.work else 1)
+
+
+def show_probs(conversation: Conversation, _: str) -> Replies:
+    turn = conversation.last
+    found = places(turn.loaded.model, turn.answer)
+    hint = f"The first {MOST_PLACES:,} places. " * (len(found) == MOST_PLACES)
+    hint += "/steer N TOKEN puts another token at place N." * turn.task.searches
+    yield Show(Group(probabilities(found), *[text(hint, "dim")] * bool(hint)))
+
+
+def show_attention(conversation: Conversation, argument: str) -> Replies:
+    turn, words = conversation.last, argument.split()
+    if len(words) > 2 or not all(word == "all" or (word.isdecimal() and len(word) < 5) for word in words):
+        raise UsageError("Write /attention [LAYER [HEAD]], each a number from 1 or `all` for their mean.")
+    for part in _parts(turn):
+        found = attention(turn.loaded.model, turn.answer, part)
+        layer, head = (
+            None if word == "all" else int(word) for word in [*(words or [str(len(found.weights))]), "all"][:2]
+        )
+        found.of(layer, head)
+        heading = text(f"Attention, {heatmap.title(found, layer, head)}", "bold") + text(f"  {heatmap.LEGEND}", "dim")
+        yield Show(Group(heading, heatmap.HeatMap(found, layer, head)))
+
+
+def beams_of(turn: Turn, options: Options, part: int) -> RenderableType:
+    return beams(*beam_tree(turn.loaded.model, turn.answer, options, part))
+
+
+def show_beams(conversation: Conversation, _: str) -> Replies:
+    for part in _parts(conversation.last):
+        yield Show(beams_of(conversation.last, conversation.options, part))
+
+
+def steer(conversation: Conversation, argument: str) -> Replies:
+    number, _, token = argument.strip().partition(" ")
+    if not (number.isdecimal() and len(number) < 9 and token):
+        raise UsageError("Write /steer N TOKEN, with N as /probs counts. The token <end> ends the answer.")
+    yield from steer_to(conversation, int(number), token)
+
+
+def steer_to(conversation: Conversation, number: int, token: str | int) -> Replies:
+    turn = conversation.last
+    yield from conversation.follow(turn, steered(turn.loaded.model, turn.answer, number, token), f"steered at {number}")
+
+
+def score(conversation: Conversation, own: str) -> Replies:
+    turn = conversation.last
+    if not own.strip():
+        raise UsageError("Write /score and then your own answer to the last input.")
+    if refused := turn.task.refusal(own):
+        raise UsageError(refused.notes[0])
+    yours, its = scored(turn.loaded.model, turn.answer, own), places(turn.loaded.model, turn.answer)
+    yield Show(Group(likelihood("Yours", yours), "", likelihood("The model's", its)))
+
+
+def searches_compared(turn: Turn) -> RenderableType:
+    if not turn.task.searches:
+        raise UsageError("A tagger has no search to compare. Name models, as in /compare tag MY-RUN.")
+    shared = {"max_tokens": turn.options.max_tokens or (_OPEN_ENDED_TOKENS if turn.task.open_ended else None)}
+    answers = []
+    for search in _SEARCHES:
+        options = replace(search, seed=turn.options.seed or 0, split=turn.options.split, **shared)
+        name = remarks.search(turn.task, search).removeprefix("temperature 1.0, ")
+        answers.append((name, turn.task.answer(turn.loaded.model, [turn.answer.input], options)[0].output))
+    return comparison(answers)
+
+
+def compare(conversation: Conversation, argument: str) -> Replies:
+    turn = conversation.last
+    yield Show(text("Comparing…", "dim"), draft=True)
+    if not argument.split():
+        yield Show(searches_compared(turn))
+        return
+    bundles = [Bundle.find(name) for name in argument.split()]
+    answers = []
+    for bundle in [turn.loaded.bundle] * (len(bundles) == 1) + bundles:
+        if bundle.task is not turn.task:
+            raise UsageError(
+                f"{bundle.name} is a model for {bundle.task.name}, and the last input was for {turn.task.name}."
+            )
+        model = (turn.loaded if bundle == turn.loaded.bundle else conversation.load(bundle)).model
+        answers.append(
+            (remarks.checkpoint(bundle), turn.task.answer(model, [turn.answer.input], turn.options)[0].output)
+        )
+    yield Show(comparison(answers))
+
+
+def pin(conversation: Conversation, argument: str) -> Replies:
+    if argument.strip() not in ("", "clear"):
+        raise UsageError("/pin keeps the last input, and /pin clear removes the task's pins.")
+    if argument.strip():
+        pins.write(conversation.task.name, [])
+        yield Show(text(f"There are no pins for {conversation.task.name} now.", "dim"))
+        return
+    task, typed = conversation.last.task.name, conversation.last.answer.input
+    if len(typed) > pins.LONGEST:
+        raise UsageError(f"A pin holds up to {pins.LONGEST} characters.")
+    pins.write(task, list(dict.fromkeys([*pins.read(task), typed])))
+    listed = (text(f"  {one}") for one in pins.read(task))
+    yield Show(Group(text(f"Pinned. Every {task} run answers these at each validation:", "dim"), *listed))

@@ -1,0 +1,55 @@
+"""One place of an answer in detail: where it stands, and what else the model might have put there."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from engine.decoding.options import Options
+from engine.probing.places import Choice, Place
+from tui.styled import text
+from tui.views.probabilities import bar, colour, percent, visible
+
+
+def strip(places: Sequence[Place], cursor: int, size: tuple[int, int]) -> Text:
+    """The tokens in lines that fit (width, height), each over a mark of its probability, around the cursor's line."""
+    lines: list[list[int]] = [[]]
+    cells = [text(visible(place.text) + (f"/{place.name(place.chosen)}" if place.is_word else "")) for place in places]
+    used = 0
+    for index, cell in enumerate(cells):
+        if used and used + cell_len(cell.plain) > size[0]:
+            lines.append([])
+            used = 0
+        lines[-1].append(index)
+        used += cell_len(cell.plain) + 1
+    room = max(1, size[1] // 2)
+    first = max(0, min(next(at for at, line in enumerate(lines) if cursor in line) - room // 2, len(lines) - room))
+    drawn = []
+    for line in lines[first : first + room]:
+        tokens, marks = Text(no_wrap=True), Text(no_wrap=True)
+        for index in line:
+            prob, shown = places[index].prob, cells[index].plain
+            tokens.append(shown, "bold reverse" if index == cursor else colour(prob)).append(" ")
+            marks.append("▁▂▃▄▅▆"[min(5, int(prob * 6))] * cell_len(shown), colour(prob)).append(" ")
+        drawn += [marks, tokens]
+    return Text("\n").join(drawn)
+
+
+def choices(place: Place, number: int, listed: Sequence[Choice], cursor: int, dials: Options | None) -> RenderableType:
+    """With `dials`, a last column gives each choice's chance of being sampled, or says that it is cut."""
+    chances = place.chances(dials) if dials else None
+    grid = Table(box=None, pad_edge=False, expand=True, padding=(0, 1, 0, 0), header_style="dim")
+    grid.add_column(f"place {number}", ratio=1, no_wrap=True)
+    grid.add_column("model", justify="right", width=5)
+    grid.add_column("", width=6)
+    grid.add_column("drawn" if dials else "", justify="right", width=5)
+    for at, choice in enumerate(listed):
+        cut = chances is not None and chances[choice.id] == 0
+        name = text(visible(choice.text), "bold reverse" if at == cursor else "dim strike" if cut else "")
+        drawn = Text() if chances is None else text("cut", "dim") if cut else text(percent(chances[choice.id]))
+        grid.add_row(
+            Text("✓ " if choice.id == place.chosen else "  ") + name, percent(choice.prob), bar(choice.prob, 6), drawn
+        )
+    return grid
