@@ -14,7 +14,7 @@ _CELLS = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 class Recurrent(nn.Module):
     """Single layers with dropout between them: cuDNN's own dropout keeps a state that a resumed run cannot restore.
 
-    They stay out of autocast, which would turn them to fp16 on CUDA and fails on some CPUs.
+    They stay out of CUDA's autocast, which would turn them to fp16.
     """
 
     def __init__(
@@ -37,7 +37,7 @@ class Recurrent(nn.Module):
         """Run over whole rows, packed so that padding is never seen. Two directions' last states are side by side."""
         lengths = real.float().sum(1).long().cpu()
         x, state = x.float().transpose(0, 1), {}
-        with torch.autocast(x.device.type, enabled=False):
+        with torch.autocast("cuda", enabled=False):
             for index, layer in enumerate(self.layers):
                 packed: PackedSequence = pack_padded_sequence(
                     self.dropout(x) if index else x, lengths, enforce_sorted=False
@@ -50,7 +50,7 @@ class Recurrent(nn.Module):
     def forward(self, x: Tensor, state: State) -> tuple[Tensor, State]:
         """Go on from a state over (batch, time, inputs)."""
         x, changed = x.float().transpose(0, 1), {}
-        with torch.autocast(x.device.type, enabled=False):
+        with torch.autocast("cuda", enabled=False):
             for index, layer in enumerate(self.layers):
                 before = tuple(state[f"{part}_{index}"].float()[None].contiguous() for part in self.parts)
                 x, last = layer(self.dropout(x) if index else x, before if len(before) == 2 else before[0])

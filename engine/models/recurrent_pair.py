@@ -63,7 +63,10 @@ class Network(Generator):
         if self.config.reverse_source:  # then the first words of the two sentences are close together
             counts = real.long().cumsum(1)
             source = source.gather(1, counts[:, -1:] - counts)
-        return self.encoder.read(self.dropout(self.source_embedding(source)), real)[1]
+        outputs, state = self.encoder.read(self.dropout(self.source_embedding(source)), real)
+        if torch.jit.is_tracing():  # the exporter fails on a packed layer whose outputs are unused
+            state["hidden_0"] = state["hidden_0"] + 0 * outputs[:, 0]
+        return state
 
     def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
         features, changed = self.decoder(self.dropout(self.target_embedding(tokens)), state)
@@ -78,4 +81,5 @@ class Network(Generator):
         for column in (column for column in range(1, len(own)) if own[column]):
             features, state = self.decoder(self.dropout(self.target_embedding(fed[:, done:column])), state)
             fed[:, column], done = self.head(features[:, -1]).argmax(-1), column
+        torch.clear_autocast_cache()  # or the pass that learns would reuse weights that were cast without a gradient
         return fed

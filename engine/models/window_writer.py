@@ -45,7 +45,7 @@ class Network(Generator):
         self.head = nn.Linear(config.width, tokenizer.sizes[1], bias=False)
 
     def start(self, source: Tensor) -> State:
-        return {"recent": torch.full((source.shape[0], self.reach), PAD, device=source.device)}
+        return {"recent": (source[:, :1] * 0 + PAD).repeat(1, self.reach)}
 
     def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
         window = torch.cat([state["recent"], tokens], dim=1)
