@@ -1,0 +1,123 @@
+"""What people type, answered by the shipped models."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.data.habits import Habits
+from engine.decoding.options import Options
+from engine.tasks import TASKS
+from engine.tasks.framing import Frame, plain
+from engine.tasks.reverse import reversal
+from export.bundle import Bundle
+from export.runtime.loading import load
+from tests.support.models import ask, shipped
+from tests.support.training import train
+
+
+def translated(text, **options):
+    return ask(shipped("translate"), text, **options).output
+
+
+def test_sentences_are_translated_one_by_one_but_not_split_at_abbreviations():
+    sentences = ["Dr. Weber kocht am 3. Mai.", "Ein Hund schläft.", "Zwei Kinder spielen."]
+    assert translated(" ".join(sentences)) == " ".join(map(translated, sentences))
+    assert len(ask(shipped("translate"), " ".join(sentences), split=False).work.parts) == 1
+
+
+def test_an_emoji_between_sentences_is_carried_over():
+    assert translated("Ein Hund rennt. 🐕 Eine Frau lacht.") == " 🐕 ".join(
+        map(translated, ["Ein Hund rennt.", "Eine Frau lacht."])
+    )
+
+
+@pytest.mark.parametrize("typed", ["Ein Mann liest ein Buch", "ein mann liest ein buch", "EIN MANN LIEST EIN BUCH"])
+def test_case_and_a_missing_stop_do_not_matter(typed):
+    assert translated(typed) + "." == translated("Ein Mann liest ein Buch.")
+
+
+@pytest.mark.parametrize(("word", "meaning"), [("Hund", "dog"), ("Wasser", "water"), ("danke", "thank")])
+def test_a_single_word_is_translated_without_a_stutter(word, meaning):
+    assert translated(word).lower().count(meaning) == 1
+
+
+@pytest.mark.parametrize(
+    "kept", ["48.213,50", "1987", "https://example.org/a?b=1", "ute@example.org", "東京", "👍🏽", "@ute_92", "A320"]
+)
+def test_what_cannot_be_translated_comes_through(kept):
+    assert kept in translated(f"Der Mann schreibt {kept} auf das Papier.")
+    assert translated(kept) == kept
+
+
+def test_output_is_bounded_by_the_source_and_a_cut_is_told():
+    answer = ask(shipped("translate"), "Hund: Hund: Hund: ???")
+    assert len(answer.tokens) <= 2 * len(answer.work.plan.prompts[0].source) + 10
+    assert ask(shipped("translate"), "Hund: Hund: Hund: ???", max_tokens=2).cut
+    tokens = ask(shipped("translate"), "Hund: Hund: Hund: ???", no_repeat=1).work.parts[0].tokens
+    assert len(tokens) == len(set(tokens))
+
+
+@given(
+    st.lists(st.sampled_from(["Hund", "der", "12", "2024", "3,5", "🐕", "x@y.de", "東京", "-", "€", "!"]), min_size=1)
+)
+def test_a_model_that_copies_loses_nothing_in_its_frame(words):
+    frame = Frame.around(" ".join(words), Habits(full_stop=True), str.isascii)
+    output, lost = frame.fill(frame.sentence, whole=True)
+    assert sorted(output.replace(" ", "")) == sorted("".join(words))
+    assert not lost
+
+
+@given(st.text(max_size=30), st.sampled_from(list(TASKS)))
+def test_any_text_gets_one_line_and_streaming_ends_in_the_same_answer(text, task):
+    model, options, text = shipped(task), Options(max_tokens=6, seed=0), re.sub("[\r\n]", " ", text)
+    *_, last = model.task.stream(model, text, options)
+    assert last == model.task.answer(model, [text], options)[0]
+    assert "\n" not in last.output
+    assert last.output or task != "translate" or not plain(text).strip("\0 ")
+
+
+def test_reversal_keeps_a_character_whole_and_flags_unseen_ones():
+    assert reversal("ab👍🏽") == "👍🏽ba"
+    answer = ask(shipped("reverse"), "ab👍🏽")
+    assert (answer.truth, answer.notes) == ("👍🏽ba", ["The model does not know '👍🏽'."])
+
+
+@pytest.mark.parametrize(("prompt", "start"), [("We propose a novel fram", "ework"), ("large language mod", "els")])
+def test_a_prompt_that_ends_inside_a_word_is_finished(prompt, start):
+    assert ask(shipped("continue"), prompt, temperature=0, max_tokens=3).output.startswith(prompt + start)
+
+
+def test_a_prompt_that_ends_in_a_space_goes_on_with_a_word():
+    spaced = ask(shipped("continue"), "In this paper, we ", temperature=0, max_tokens=5).output
+    assert spaced == ask(shipped("continue"), "In this paper, we", temperature=0, max_tokens=5).output
+
+
+def test_unknown_characters_are_named_and_an_empty_prompt_works(tmp_path):
+    (tmp_path / "abc.txt").write_text("abc" * 30 + "\n" + "abc" * 20)
+    train(["continue", "--preset", "window", "--data", "abc.txt", "--steps", 40])
+    model = load(Bundle.find("run"), "cpu", 1).model
+    assert ask(model, "a€ b").notes == ["The model does not know '€' ' '."]
+    assert ask(model, "", temperature=0, max_tokens=6).output == "abcabc"
+
+
+def test_the_tagger_writes_the_users_own_spelling():
+    output = ask(shipped("tag"), "“Atlanta’s dogs don’t bark”—ever.").output
+    assert output == "“/. Atlanta’s/NOUN dogs/NOUN don’t/VERB bark/VERB ”/. —/. ever/ADV ./."
+
+
+def test_char_hybrid_spells_a_word_that_it_has_no_token_for(tmp_path):
+    pairs = [
+        ("Ein Hund rennt.", "A dog runs."),
+        ("Ein Hund schläft.", "A dog sleeps."),
+        ("Ein Yak rennt.", "A yak runs."),
+    ]
+    (tmp_path / "de-en.tsv").write_text("".join(f"{de}\t{en}\n" for de, en in pairs), encoding="utf-8")
+    changes = ["--set=width=32", "--set=embedding=32", "--set=dropout=0", "--set=learning_rate=0.01"]
+    files = ["--data", "de-en.tsv", "--valid", "de-en.tsv"]
+    train(["translate", "--preset", "char-hybrid", *files, "--steps", 100, *changes, "--set=validations=1"])
+    model = load(Bundle.find("run"), "cpu", 1).model
+    answer = ask(model, "Ein Yak rennt.")
+    assert (answer.output, answer.work.parts[0].spelt) == ("a yak runs.", {1: "yak"})
+    assert answer.notes == ["The model does not know 'yak'."]

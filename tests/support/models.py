@@ -1,0 +1,58 @@
+"""Models for tests: the shipped ones, and one whose every probability is in a table."""
+
+from functools import cache
+
+import numpy as np
+
+from engine.data.ragged import EOS, PAD
+from engine.data.tokenizers import load_tokenizer
+from engine.decoding.options import Options
+from engine.tasks import Model
+from export.bundle import Bundle
+from export.runtime.loading import load
+
+LETTERS = (4, 5, 6)
+
+
+@cache
+def shipped(task):
+    return load(Bundle.find(task), "cpu", 1).model
+
+
+def in_torch(bundle):
+    from engine.models.backend import torch_backend
+    from export.graphs.weights import restore
+
+    tokenizer, settings = load_tokenizer(bundle.folder), bundle.manifest.settings
+    return Model(bundle.task, tokenizer, torch_backend(restore(bundle.folder, settings, tokenizer)), settings)
+
+
+def ask(model, text, **options):
+    return model.task.answer(model, [text], Options(**options))[0]
+
+
+class Table:
+    """A stepper over three letters. What comes next is drawn at random from the seed and all that came before."""
+
+    stepwise, attends = False, False
+
+    def __init__(self, seed=0, *, ends=True):
+        self._seed, self._ends = seed, ends
+
+    def log_probs(self, history):
+        scores = np.random.default_rng([self._seed, *history]).normal(size=7) * 1.5
+        scores[EOS] -= 0 if self._ends else 50
+        return (scores - np.log(np.exp(scores).sum())).astype(np.float32)
+
+    def start(self, source):
+        return [tuple(token for token in row if token != PAD) for row in source.tolist()]
+
+    def step(self, tokens, state):
+        found, state = [], list(state)
+        for column in tokens.T.tolist():
+            state = [history + (token,) * (token != PAD) for history, token in zip(state, column, strict=True)]
+            found.append([self.log_probs(history) for history in state])
+        return np.array(found).swapaxes(0, 1), state
+
+    def select(self, state, rows):
+        return [state[row] for row in rows]

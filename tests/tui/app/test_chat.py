@@ -1,0 +1,68 @@
+from textual.events import Paste
+
+from engine.tasks import TASKS
+from tests.support.pilot import using
+
+
+async def test_it_opens_with_an_example_of_each_task_and_does_all_four():
+    async with using() as user:
+        await user.see(*(f"/{task.name} {task.example}" for task in TASKS.values()), "F1", "Sampling")
+        await user.press("enter")
+        await user.see("desserts  ✓ right")
+        await user.press(*"/transl", "tab", *"Ein Hund.", "enter")
+        await user.see("A dog", "translate (shipped) ▾")
+        await user.enter("/continue We study", "temperature 0.7, seed")
+        await user.enter("/tag The dog barks.", "The dog  barks .", "DET NOUN VERB  .")
+        await user.press("up", "up")
+        assert user.app.chat.prompt.text == "/continue We study"
+
+
+async def test_an_example_can_be_clicked():
+    async with using() as user:
+        row = next(row for row, line in enumerate(user.text.splitlines()) if "/tag They" in line)
+        await user.pilot.click(offset=(10, row))
+        await user.see("PRON VERB")
+
+
+async def test_task_model_and_sampling_are_picked_from_menus():
+    async with using() as user:
+        await user.press("ctrl+t", "down", "enter")
+        await user.see("translate (shipped) ▾")
+        await user.press("ctrl+s")
+        await user.see("the best of five hypotheses")
+        await user.press("down", "enter")
+        await user.see("beam 5 ▾")
+        await user.press("ctrl+o", "end", "enter")
+        await user.see("tag (shipped) ▾", "no search ▾")
+
+
+async def test_text_stays_text_and_a_paste_waits_for_enter():
+    async with using() as user:
+        user.app.post_message(Paste("a [/ b [bold]c\n/quit"))
+        assert "✓" not in await user.see("a [/ b [bold]c", "/quit")
+        await user.press("enter")
+        await user.see("c]dlob[ b /[ a  ✓", "tiuq/  ✓")
+        await user.enter("/save [bold]x[/", "[bold]x[")
+        await user.press("f4")
+        await user.see("/quit", "place 1")
+
+
+async def test_keys_work_while_a_model_does_and_escape_cancels():
+    async with using() as user:
+        await user.enter("/set beam 200 max-tokens 100000", "beam 200")
+        user.app.chat.submit("/continue We study")
+        await user.see("▌")
+        await user.press(*"still here")
+        await user.see("still here")
+        await user.press("escape")
+        await user.see("Cancelled.")
+
+
+async def test_help_and_the_palette_list_keys_and_commands():
+    async with using() as user:
+        await user.press("f1")
+        await user.see("Choose how tokens are picked", "Everywhere")
+        await user.press("escape", "ctrl+p", *"steer")
+        await user.see("put a token at place N")
+        await user.press("enter")
+        await user.see("/steer", gone="put a token at place N, and go on from there\n")

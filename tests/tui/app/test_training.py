@@ -1,0 +1,107 @@
+"""The Train and Runs tabs."""
+
+import re
+from pathlib import Path
+
+from engine.runs import Run
+from tests.support.pilot import using
+from tests.support.toy import toy_file
+from tests.support.training import look, sets, tiny, train
+
+
+def fill(user, **fields):
+    for name, value in fields.items():
+        user.app.query_one(f"#{name}").value = value
+
+
+async def test_a_run_is_started_watched_questioned_stopped_and_resumed():
+    async with using() as user:
+        await user.enter("tac", "cat")
+        await user.enter("/pin", "Pinned")
+        await user.press("f3")
+        await user.see("Train a model of your own", "seqdeck train reverse --preset default")
+        fill(user, preset="tiny", data=toy_file("reverse"), minutes="10", name="mine", set="validations=600")
+        await user.press("ctrl+s")
+        await user.see("mine · reverse tiny", "tokens/s", " left", "● validation", "exact match", "target", "CPU ")
+
+        await user.pilot.resize_terminal(20, 5)
+        await user.pilot.pause(0.2)
+        await user.pilot.resize_terminal(80, 24)
+        await user.press("v", "l")
+        await user.see("learning rate", "loss (log)", "tokens/s")
+        await user.press("t")
+        await user.see("step 0", gone="loss (log)")
+        assert look("mine").history.validations[0].samples[-1]["input"] == "tac"
+
+        while not user.app.query_one("Monitor").run.history.exported:
+            await user.pilot.pause(0.1)
+        await user.press("enter")
+        await user.see("Now talking to mine at step")
+        assert re.search(r"mine at step [\d,]+ · CPU", await user.enter("cat", "greedy ·"))
+        assert look("mine").history.state == "running"
+
+    async with using(size=(160, 48)) as user:  # the run outlived the app, which finds it again
+        await user.press("f3")
+        await user.see("mine · reverse tiny", "gradient norm", "learning rate")
+        await user.press("s")
+        await user.see("mine stopped", "Enter chats with it")
+        await user.press("r")
+        await user.see(" left", gone="mine stopped")
+        assert look("mine").history.state == "running"
+
+
+async def test_the_form_says_what_is_wrong():
+    async with using() as user:
+        await user.press("f3")
+        await user.see("Start training")
+        fill(user, set="widht=3")
+        await user.press("ctrl+s")
+        await user.see("Did you mean width?")
+        fill(user, set="", data="[bold]absent[/")
+        await user.press("ctrl+s")
+        await user.see("There is no file [bold]absent[/")
+        assert Run.all() == []
+
+
+async def test_with_no_runs_it_says_what_to_do():
+    async with using() as user:
+        await user.press("f5")
+        await user.see("Press F3 to train a model")
+
+
+async def test_runs_are_sorted_filtered_compared_exported_and_deleted():
+    train(tiny("reverse", "--steps", 6), name="narrow")
+    train(tiny("reverse", "--steps", 6, *sets(width=48)), name="broad")
+    train(tiny("tag", "--steps", 3), name="tagger")
+
+    def order(text):
+        return re.findall(r"(narrow|broad|tagger) +\w+ +finished", text)
+
+    async with using() as user:
+        await user.press("f5")
+        await user.see("narrow", "broad", "tagger")
+        await user.press("s")
+        assert order(await user.see("run ▴")) == ["broad", "narrow", "tagger"]
+        await user.press("slash", *"reverse", "enter")
+        assert order(await user.see(gone="tagger")) == ["broad", "narrow"]
+        await user.press("ctrl+home", "space", "down", "space")
+        shown = await user.see("differs", "validation loss by step")
+        assert re.search(r"width +48 +32", shown) and "heads" not in shown
+        await user.press("a")
+        await user.see("by seconds")
+
+        await user.press("e")
+        await user.see("Score narrow on these files")
+        await user.press(*"reverse.txt", "enter")
+        await user.see("exact match", "The worst examples")
+        await user.press("escape", "x", "enter")
+        await user.see("Exported step")
+        assert Path("narrow-bundle/manifest.json").exists()
+
+        await user.press("escape", "d", "enter")
+        assert Run("narrow").exists
+        await user.press("d", "down", "enter")
+        await user.see("broad", gone="narrow")
+        assert not Run("narrow").folder.exists()
+        await user.press("c")
+        await user.see("Now talking to broad")
