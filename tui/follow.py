@@ -7,7 +7,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from engine.events import Began, Event, Noted, Read, Validated, Working
 from engine.runs import Run
 from tui import run_text
-from tui.styled import console, text
+from tui.styled import Trimmed, console, text
 
 
 def progress_bar() -> Progress:
@@ -48,7 +48,7 @@ def _show(bar: Progress, run: Run, event: Event) -> None:
         case Validated():
             line = f"step {event.step:,} · validation loss {event.loss:.3f} · {run_text.score(run, event)}"
             out.print(text(f"\n{line}{' · best so far' * (event.best and event.step > 0)}", "bold"))
-            out.print(run_text.samples(event.samples))
+            out.print(Trimmed(run_text.samples(event.samples)))
 
 
 def report_end(run: Run) -> int:

@@ -17,6 +17,7 @@ from engine.runs import Run
 from engine.settings import Budget
 from engine.spec import Spec
 from engine.storage import home
+from engine.tasks import TASKS
 from tui.printing import say
 
 # Left alone, glibc hands each step's tensors back to the kernel and faults them in again, at a tenth of the time.
@@ -25,6 +26,10 @@ _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": 
 
 def launch(spec: Spec, name: str | None, *, overwrite: bool = False) -> Run:
     """Start a new run. Returns once its process holds it."""
+    if overwrite:  # the old run is not given up for files that cannot be read
+        for paths in ([Path(file) for file in files] for files in (spec.data, spec.valid)):
+            if paths and not any(map(_is_pipe, paths)):
+                TASKS[spec.task].read(paths)
     with _alone():
         run = Run.claim(name, task=spec.task, overwrite=overwrite)
         run.log.touch()
@@ -69,11 +74,15 @@ def _alone() -> Iterator[None]:
         yield
 
 
+def _is_pipe(path: Path) -> bool:
+    return path.is_relative_to("/dev") or not (path.is_file() or path.is_dir())
+
+
 def _kept(run: Run, role: str, files: list[str]) -> list[str]:
     """A pipe can be read only once, and only here, so what it holds goes into the run's folder."""
     kept = []
     for number, path in enumerate(map(Path, files), 1):
-        if path.is_relative_to("/dev") or not (path.is_file() or path.is_dir()):
+        if _is_pipe(path):
             with path.open("rb") as pipe, (path := run.folder / f"{role}-{number}.txt").open("wb") as copy:
                 shutil.copyfileobj(pipe, copy)
         kept.append(str(path))

@@ -9,7 +9,7 @@ from engine.answers import Prediction, Report
 from engine.figures import figure_name, show_figure
 from engine.tasks import Task
 from tui import run_text
-from tui.styled import table, text
+from tui.styled import Trimmed, table, text
 
 _WORST = 3
 _LONGEST = 300  # characters of an example that are shown
@@ -25,7 +25,7 @@ def show_report(title: str, task: Task, report: Report) -> RenderableType:
         shown += ["", _table(rows)] if rows else []
     if worst := _worst(task, report.predictions):
         shown += ["", text("The worst examples", "bold"), run_text.samples(worst)]
-    return Group(*shown)
+    return Trimmed(Group(*shown))
 
 
 def _table(rows: Sequence[dict[str, Any]]) -> RenderableType:

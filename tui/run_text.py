@@ -22,7 +22,7 @@ def title(run: Run) -> str:
 
 def data_read(read: Read) -> RenderableType:
     least, median, most = read.lengths
-    counts = f"{read.train:,} examples to train on and {read.valid:,} to validate"
+    counts = f"{read.train:,} examples, and {read.valid:,} to validate"
     lines = [text(f"  {source}") + text(f" → {target}" * bool(target), "dim") for source, target in read.examples]
     for line in lines:
         line.no_wrap, line.overflow = True, "ellipsis"

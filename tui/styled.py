@@ -1,6 +1,8 @@
 """Rich text and consoles that never read their content as markup or as escapes."""
 
-from rich.console import Console
+from dataclasses import dataclass
+
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
@@ -13,6 +15,19 @@ def text(content: str, style: str = "") -> Text:
 
 def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+@dataclass(frozen=True)
+class Trimmed:
+    """Without the spaces that fill a table's lines, which would end up in logs and clipboards."""
+
+    content: RenderableType
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for line in console.render_lines(self.content, options, pad=False):
+            shown = Text.assemble(*((part.text, part.style or "") for part in line), no_wrap=True)
+            shown.rstrip()
+            yield shown
 
 
 def table(*headings: str, right: tuple[str, ...] = ()) -> Table:

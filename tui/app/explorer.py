@@ -70,10 +70,10 @@ class Explorer(Vertical, can_focus=True):
         super().__init__()
         self._conversation = conversation
         self._turn: Turn | None = None
-        self._found: dict[
-            object, Any
-        ] = {}  # by question: the finding, the reason that there is none, or None meanwhile
-        self.cursor, self._choice, self._view = 0, None, _VIEWS[0]  # type: int, int | None, str
+        # By question: the finding, the reason that there is none, or None meanwhile.
+        self._found: dict[object, Any] = {}
+        self.cursor, self._view = 0, _VIEWS[0]
+        self._choice: int | None = None
         self._at: dict[str, int | None] = {"layer": None, "head": None}
         self._dials = Options(temperature=1.0)
 

@@ -22,7 +22,7 @@ from tui.chat.input_history import InputHistory
 from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
 from tui.launch import tell_of_live_runs
 from tui.printing import printable, say
-from tui.styled import console, text
+from tui.styled import Trimmed, console, text
 
 
 class _Completer(Completer):
@@ -102,7 +102,7 @@ class Repl:
                 live, draft = Live(console=self._console, auto_refresh=False, transient=True), None
                 match reply:
                     case Show():
-                        self._console.print(reply.content)
+                        self._console.print(Trimmed(reply.content))
                     case Copy() if self._console.is_terminal:
                         print(f"\x1b]52;c;{base64.b64encode(reply.text.encode()).decode()}\a", end="", flush=True)
                     case Follow():

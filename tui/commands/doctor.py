@@ -11,7 +11,7 @@ from engine.errors import SeqdeckError
 from engine.storage import data_home, home
 from engine.tasks import TASKS
 from export.bundle import Bundle
-from tui.styled import console, table, text
+from tui.styled import Trimmed, console, table, text
 
 _PACKAGES = ("torch", "onnxruntime-gpu", "onnxruntime", "onnx", "textual", "prompt-toolkit")
 Rows = Iterator[tuple[str, str]]
@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
         for name, value in rows:
             report.add_row(text(name, "bold"), text(value))
         report.add_row()
-    console().print(report)
+    console().print(Trimmed(report))
     return 0
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from engine.runs import Run
 from tui import run_list, run_text
 from tui.printing import say
-from tui.styled import console, table, text
+from tui.styled import Trimmed, console, table, text
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def run(args: Namespace) -> int:
         listing = table(*run_list.ORDERS, right=("steps", "time"))
         for found in runs:
             listing.add_row(*map(text, run_list.cells(found)))
-        console().print(listing)
+        console().print(Trimmed(listing))
         for found in (found for found in runs if found.history.state == "failed"):
             say(run_text.ending(found))
     else:
