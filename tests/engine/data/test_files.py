@@ -78,10 +78,11 @@ def test_a_stray_quote_in_a_tsv_swallows_nothing():
     ("name", "content", "message"),
     [
         ("a.csv", 'Ja,Yes\n"Halt,Stop\nGeh,Go\n', "a.csv, line 2: a quote"),
-        ("a.csv", 'Ja,Yes\n"Halt,Stop\nGeh",Go\nNein,No\n', "a.csv, line 2: a quote"),
+        ("a.csv", 'Ja,Yes\n"Halt,Stop\nGeh,Go"\nNein,No\n', "a.csv, line 2: a quote"),
         ("a.csv", "Ja,Yes\nNein,No\nJa, gut,Yes\n", "a.csv, line 3: 3 columns"),
         ("a.tsv", "1\tJa\tYes\n", "a.tsv, line 1: 3 columns"),
         ("a.txt", "Ein Hund.\nEine Frau.\n", "a.txt, line 1: expected a source and a target"),
+        ("a.tsv", TSV.encode("utf-16-le"), "a.tsv, line 1: these bytes are not text"),
         ("a.gz", b"not gzip", "Cannot read a.gz"),
         ("a.txt", bytes(range(256)) * 4, "a.txt.*not text"),
     ],
@@ -130,6 +131,12 @@ def test_one_word_is_enough_to_tell_the_encoding(word, encoding):
 def test_one_accent_far_into_a_file_is_read_rightly():
     lines = ["plain words and more"] * 50_000 + ["Bär"]
     assert text.read_lines(saved("\n".join(lines).encode("cp1252"))) == lines
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_longer_than_the_sample_that_tells_its_encoding(monkeypatch, encoding):
+    monkeypatch.setattr(text, "_SAMPLE", 10)
+    assert text.read_lines(saved(("Bären äsen\n" * 9).encode(encoding))) == ["Bären äsen"] * 9
 
 
 def test_random_strings_are_not_taken_for_binary():

@@ -75,7 +75,7 @@ def test_any_text_gets_one_line_and_streaming_ends_in_the_same_answer(text, task
     *_, last = model.task.stream(model, text, options)
     assert last == model.task.answer(model, [text], options)[0]
     assert "\n" not in last.output
-    assert last.output or task != "translate" or not plain(text).strip("\0 ")
+    assert last.output or last.refused or task != "translate" or not plain(text)
 
 
 def test_reversal_keeps_a_character_whole_and_flags_unseen_ones():
