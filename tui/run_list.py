@@ -31,7 +31,8 @@ def cells(run: Run) -> list[str]:
     history, started = run.history, datetime.fromisoformat(run.spec.created).astimezone()
     when = f"{started:%H:%M}" if started.date() == datetime.now().date() else f"{started:%b %d}"
     score = run_text.score(run, history.best)
-    return [run.name, run.spec.task, history.state, f"{history.step:,}", duration(history.seconds), score, when]
+    task = run.spec.task + f" {run.spec.preset}" * (run.spec.preset != "default")
+    return [run.name, task, history.state, f"{history.step:,}", duration(history.seconds), score, when]
 
 
 class Listing:

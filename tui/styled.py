@@ -10,7 +10,7 @@ from tui.printing import printable
 
 
 def text(content: str, style: str = "") -> Text:
-    return Text(printable(content), style)
+    return Text.assemble((printable(content), style))  # a span, so that what is added to it keeps its own style
 
 
 def console(*, stderr: bool = False) -> Console:

@@ -1,5 +1,6 @@
 """The app, which only wires its tabs together."""
 
+import os
 from collections.abc import Iterable
 from functools import partial
 from typing import ClassVar
@@ -16,6 +17,7 @@ from tui.app.messages import Converse, OpenRun
 from tui.app.page import Page
 from tui.app.probe import ProbeTab
 from tui.app.runs import RunsTab
+from tui.app.theme import TERMINAL
 from tui.app.train import TrainTab
 from tui.chat.commands import COMMANDS
 from tui.chat.conversation import Conversation
@@ -44,7 +46,11 @@ class Seqdeck(App[None]):
     ]
 
     def __init__(self, conversation: Conversation) -> None:
-        super().__init__()
+        no_colour = "NO_COLOR" in os.environ
+        super().__init__(ansi_color=no_colour or None)  # or Textual turns the colours to greys, and does not drop them
+        self.register_theme(TERMINAL)
+        if no_colour or self.console.color_system == "standard":
+            self.theme = TERMINAL.name
         self.conversation = conversation
         self.animation_level = "none"  # each frame of an animation is a round of bytes over SSH
 

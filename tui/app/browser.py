@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -18,6 +19,12 @@ from tui.app.overlay import MARKS, Overlay
 from tui.styled import text
 
 _EMPTY = "There are no runs yet.\n\nPress F3 to train a model; the first takes a minute."
+_KEYS = "v another curve · a by step or by time · l log scale · ⏎ open in Train"
+
+
+def _cell(content: str) -> Text:
+    """The table's own padding is two columns or none, and two do not fit in a narrow window."""
+    return text(f"{content} ")
 
 
 class Browser(Vertical):
@@ -45,7 +52,7 @@ class Browser(Vertical):
         self._rows: list[list[str]] = []
         self._picked: list[str] = []
         self._order, self._descending, self._reading = "started", True, False
-        self._table: DataTable[Any] = DataTable(cursor_type="row", cell_padding=1)
+        self._table: DataTable[Any] = DataTable(cursor_type="row", cell_padding=0)
         self._filter = steady(Input(placeholder="words to find, such as: translate finished", compact=True))
         self._overlay = Overlay()
 
@@ -54,6 +61,7 @@ class Browser(Vertical):
         yield self._filter
         yield self._table
         yield self._overlay
+        yield Static(text(_KEYS, "dim"), classes="line")
 
     def on_mount(self) -> None:
         self._filter.display = self.query_one(".empty").display = False
@@ -62,6 +70,9 @@ class Browser(Vertical):
     def enter(self) -> None:
         self._table.focus()
         self._poll()
+
+    def on_resize(self) -> None:
+        self._table.cell_padding = int(self.size.width >= 110)
 
     def on_hide(self) -> None:
         self._timer.pause()
@@ -99,12 +110,12 @@ class Browser(Vertical):
         if not anew and rows and [row[1] for row in rows] == [row[1] for row in self._rows]:
             for place, (old, new) in enumerate(zip(self._rows, rows, strict=True)):
                 for column in (column for column in range(len(new)) if old[column] != new[column]):
-                    self._table.update_cell_at((place, column), text(new[column]), update_width=True)  # type: ignore[arg-type]
+                    self._table.update_cell_at((place, column), _cell(new[column]), update_width=True)  # type: ignore[arg-type]
         else:
             arrow = " ▾" if self._descending else " ▴"
             self._table.clear(columns=True)
-            self._table.add_columns("", *(name + arrow * (name == self._order) for name in run_list.ORDERS))
-            self._table.add_rows([map(text, row) for row in rows])
+            self._table.add_columns("", *(_cell(name + arrow * (name == self._order)) for name in run_list.ORDERS))
+            self._table.add_rows([map(_cell, row) for row in rows])
             self._table.move_cursor(
                 row=next((at for at, row in enumerate(rows) if current and row[1] == current.name), 0)
             )

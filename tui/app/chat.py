@@ -28,7 +28,7 @@ from tui.chat.conversation import Conversation
 from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Reply, Show
 from tui.styled import text
 
-_HINT = "Type or click one, or press Enter for the first. F3 trains a model of your own."
+_HINT = "Type or click one; Enter alone tries the first. F3 trains a model of yours."
 _SEARCHES = (
     ("default", "what suits each task"),
     ("greedy", "always the likeliest token"),
@@ -163,9 +163,12 @@ class ChatTab(Page):
             ("model", remarks.model_name(chat.model_name)),
             ("search", search),
         ):
-            self.query_one(f"#{kind}", Button).label = text(f"{label} ▾")
+            button = self.query_one(f"#{kind}", Button)
+            if str(button.label) != (shown := text(f"{label} ▾")).plain:
+                button.label = shown
+                button.refresh(layout=True)
         self.query_one("#provider", Static).update(chat.provider)
-        self.prompt.placeholder = f"{chat.task.example}  (Enter tries this, / lists commands)"
+        self.prompt.placeholder = chat.task.example
         self.prompt.border_title = chat.task.about
 
     def action_cancel(self) -> None:

@@ -1,6 +1,7 @@
 """Learning curves."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,14 @@ class _Ticks(NumericAxisFormatter):
     log = False
     share = False
 
+    def __init__(self, room: Callable[[], int]) -> None:
+        self._room = room
+
+    def get_ticks(self, min_: float, max_: float, max_ticks: int = 8) -> list[float]:
+        """No more than there is room for, or the labels are written over each other."""
+        ticks = super().get_ticks(min_, max_, max_ticks)
+        return ticks[:: max(1, math.ceil(len(ticks) / max(2, self._room())))]
+
     def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
         return [self._label(10**tick if self.log else tick) for tick in ticks]
 
@@ -58,12 +67,14 @@ class _Ticks(NumericAxisFormatter):
             return f"{100 * value:.4g}%"
         if abs(value) >= 10_000:
             return f"{value / 1000:.4g}k"
-        return f"{value:.0e}" if 1e-9 < abs(value) < 1e-3 else f"{round(value, 9):.{2 if self.log else 4}g}"
+        value = float(f"{value:.2g}") if self.log else round(value, 9)
+        return f"{value:.0e}" if 0 < abs(value) < 1e-4 else f"{value:.4g}"
 
 
 class Curves(Vertical):
     def compose(self) -> ComposeResult:
-        self._legend, self._plot, self._ticks = Static(classes="line"), PlotWidget(allow_pan_and_zoom=False), _Ticks()
+        self._legend, self._plot = Static(classes="line"), PlotWidget(allow_pan_and_zoom=False)
+        self._ticks = _Ticks(lambda: (self.size.height - 2) * 2 // 3)
         self._plot.can_focus = False
         yield self._legend
         yield self._plot
@@ -71,7 +82,7 @@ class Curves(Vertical):
     def on_mount(self) -> None:
         self._plot.margin_top, self._plot.margin_bottom, self._plot.margin_left = 0, 1, 7
         self._plot.set_y_formatter(self._ticks)
-        self._plot.set_x_formatter(_Ticks())
+        self._plot.set_x_formatter(_Ticks(lambda: self.size.width // 8))
 
     def draw(
         self, title: str, lines: Sequence[Series], *, log: bool = False, smooth: bool = False, share: bool = False
@@ -88,4 +99,4 @@ class Curves(Vertical):
             if line.marker:
                 every = slice(None, None, -max(1, len(x) // 12))
                 self._plot.scatter(x[every], y[every], marker=line.marker, marker_style=line.colour)
-        self._plot.set_xlimits(0, max([1, *(line.x[-1] for line in lines if line.x)]))
+        self._plot.set_xlimits(0, 1.02 * max([1, *(line.x[-1] for line in lines if line.x)]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
@@ -74,6 +74,7 @@ class Explorer(Vertical, can_focus=True):
         self._found: dict[object, Any] = {}
         self.cursor, self._view = 0, _VIEWS[0]
         self._choice: int | None = None
+        self._strip_height = 0
         self._at: dict[str, int | None] = {"layer": None, "head": None}
         self._dials = Options(temperature=1.0)
 
@@ -135,7 +136,11 @@ class Explorer(Vertical, can_focus=True):
             return
         self.cursor = min(self.cursor, len(found) - 1)
         place, dials = found[self.cursor], self._dials if turn.task.searches else None
-        self._set("strip", strip(found, self.cursor, self.query_one("#strip").content_size))
+        tokens = strip(found, self.cursor, (self.size.width, self.size.height // 5))
+        if (height := tokens.plain.count("\n") + 1) != self._strip_height:
+            self.query_one("#strip").styles.height = self._strip_height = height
+            self.call_after_refresh(self._draw)  # the panels below have another height then
+        self._set("strip", tokens)
         self._set("alternatives", choices(place, self.cursor + 1, *self._choices(), dials))
         self._set("view", self._side(turn, place))
         settings = [
@@ -146,20 +151,27 @@ class Explorer(Vertical, can_focus=True):
         self._set("dials", text("  ".join(settings) + left if dials else ""))
 
     def _side(self, turn: Turn, place: Place) -> RenderableType:
-        find = {
-            "attention": partial(attention, turn.loaded.model, turn.answer, place.part),
-            "beams": partial(probing.beams_of, turn, turn.options, place.part),
-            "compare": partial(probing.searches_compared, turn),
-        }[self._view]
-        found, side = self._finding((self._view, place.part), find), self.query_one("#side")
+        """A tall window has room for the next view as well, below the attention."""
+        side, found = self.query_one("#side"), self._viewed(self._view, turn, place)
         side.border_title, side.border_subtitle = self._view.title(), ""
         if not isinstance(found, Attention):
-            return text(found or "Asking the model…", "dim") if found is None or isinstance(found, str) else found
+            return found
         layer, head = self._at["layer"] or len(found.weights), self._at["head"]
         side.border_title, side.border_subtitle = f"Attention, {heatmap.title(found, layer, head)}", heatmap.LEGEND
         if place.offset >= len(found.outputs):
             return text(f"Attention is shown for the first {len(found.outputs)} tokens.", "dim")
-        return heatmap.HeatMap(found, layer, head, place.offset, side.content_size.height)
+        height = side.content_size.height
+        drawn = heatmap.HeatMap(found, layer, head, place.offset, height)
+        return Group(drawn, "", self._viewed("beams", turn, place)) if height > len(found.outputs) + 20 else drawn
+
+    def _viewed(self, view: str, turn: Turn, place: Place) -> Any:
+        find = {
+            "attention": partial(attention, turn.loaded.model, turn.answer, place.part),
+            "beams": partial(probing.beams_of, turn, turn.options, place.part),
+            "compare": partial(probing.searches_compared, turn),
+        }[view]
+        found = self._finding((view, place.part), find)
+        return text(found or "Asking the model…", "dim") if found is None or isinstance(found, str) else found
 
     def _set(self, name: str, content: RenderableType) -> None:
         self.query_one(f"#{name}", Static).update(content, layout=name == "view")

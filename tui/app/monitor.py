@@ -141,7 +141,8 @@ class Monitor(Vertical, can_focus=True):
                     latest, [series("", history.validations, "step", metric, "green", "●")], share=is_share(metric)
                 )
             else:
-                now = f" {getattr(history.steps[-1], name):,.5g}" if history.steps else ""
+                form = ",.0f" if name == "tokens_per_second" else ".3g"
+                now = f" {getattr(history.steps[-1], name):{form}}" if history.steps else ""
                 smooth = self._on["smooth"] and name != "learning_rate"
                 curves.draw(
                     figure_name(name) + now, [series("", history.steps, "step", name, "magenta")], smooth=smooth
@@ -152,7 +153,7 @@ class Monitor(Vertical, can_focus=True):
         if not history.ended:
             return text("Stopping…" if self.run.asked_to_stop else " ".join(history.notes), "yellow")
         ending = text(run_text.ending(self.run), "red" if history.state == "failed" else "green")
-        return ending + text(" Enter chats with it." if history.exported else " Press n for the form.", "bold")
+        return ending + text(" Enter chats." if history.exported else " Press n for the form.", "bold")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         ended = bool(self.run.history.ended)

@@ -34,6 +34,9 @@ def differences(runs: Sequence[Run]) -> RenderableType:
     if not keys:
         return text("These runs have the same settings.", "dim")
     listing = table("differs", *(mark for mark, _ in MARKS[: len(runs)]))
+    listing.padding = (0, 1, 0, 0)
+    for column in listing.columns:
+        column.overflow = "ellipsis"
     for key in keys:
         listing.add_row(text(key, "dim"), *(text("-" if one.get(key) is None else str(one[key])) for one in settings))
     return listing
@@ -92,7 +95,7 @@ class Overlay(Horizontal):
             lines.append(series("", events, str(axis), metric if figure == "score" else "loss", colour, mark))
         title = ", ".join(dict.fromkeys(map(figure_name, metrics))) if figure == "score" else figure
         share = figure == "score" and all(map(is_share, metrics))
-        self.query_one(Curves).draw(f"{title} by {axis} · v a l change", lines, log=bool(log), share=share)
+        self.query_one(Curves).draw(f"{title} by {axis}", lines, log=bool(log), share=share)
         self.query_one("#differences", Static).update(
             differences(runs) if runs else text("No run matches. Esc shows all.", "dim")
         )

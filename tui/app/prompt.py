@@ -4,12 +4,16 @@ import os
 from dataclasses import dataclass
 
 from textual import events
+from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import TextArea
 
 from tui.chat.commands import completions
 from tui.chat.input_history import InputHistory
 from tui.printing import printable
+
+# A binding acts only after a trip through the app, by when keys that came in the same packet have overtaken it.
+_EDITS = {binding.key: binding.action for binding in Binding.make_bindings(TextArea.BINDINGS)}
 
 
 class Prompt(TextArea):
@@ -20,6 +24,7 @@ class Prompt(TextArea):
     def __init__(self) -> None:
         super().__init__(highlight_cursor_line=False)
         self.cursor_blink = False  # an idle app sends nothing
+        self.border_subtitle = "/ lists commands"
         self.typed = InputHistory()
         self._back = 0  # how many entries ago the recalled one was typed
         self._unsent = ""
@@ -38,6 +43,8 @@ class Prompt(TextArea):
             self._recall(self._back + 1)
         elif event.key == "down" and self.cursor_at_last_line:
             self._recall(self._back - 1)
+        elif event.key in _EDITS:
+            await self.run_action(_EDITS[event.key])
         else:
             return
         event.stop()

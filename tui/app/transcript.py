@@ -54,7 +54,7 @@ class Transcript(ScrollView, can_focus=False):
         self.virtual_size = Size(self._width, len(self._lines) + len(self._draft))
         self.refresh()
         if follow:
-            self.scroll_end(animate=False, immediate=True, x_axis=False)
+            self.scroll_end(animate=False, immediate=True, force=True, x_axis=False)  # before there is a scrollbar too
 
     def on_resize(self) -> None:
         width = self.scrollable_content_region.width

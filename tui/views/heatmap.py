@@ -22,8 +22,7 @@ _MOST_ROWS = 48
 def title(attention: Attention, layer: int | None, head: int | None) -> str:
     sizes = zip(("layer", "head"), (layer, head), attention.weights.shape, strict=False)
     return ", ".join(
-        f"{name} {number or 1} of {count}" if number or count == 1 else f"mean of {count} {name}s"
-        for name, number, count in sizes
+        f"{name} {number or 1} of {count}" if number or count == 1 else f"all {name}s" for name, number, count in sizes
     )
 
 
@@ -51,21 +50,25 @@ class HeatMap:
         upright = longest == 1 or len(inputs) * (longest + 1) > room
         cell = 2 if upright else longest + 1
         depth = min(longest, 8, max(1, (self.height or 99) // 3)) if upright else 1
-        rows = _window(len(outputs), max(1, self.height - depth) if self.height else _MOST_ROWS, self.cursor or 0)
+        rows = _window(len(outputs), max(1, self.height - depth - 1) if self.height else _MOST_ROWS, self.cursor or 0)
         focus = int(weights[self.cursor].argmax()) if self.cursor is not None else 0
         columns = _window(len(inputs), room // cell, focus)
+        if self.cursor is not None:
+            row = weights[self.cursor]
+            most = ", ".join(f"{inputs[at]} {row[at]:.0%}" for at in np.argsort(-row)[:3] if row[at] >= _STEPS[0])
+            yield Text.assemble(("looks at ", "dim"), most or "all alike", no_wrap=True, overflow="ellipsis")
         for line in range(depth):
             heading = Text(" " * label, no_wrap=True)
             for column in columns:
                 part = inputs[column][:depth].rjust(depth)[line] if upright else inputs[column]
                 heading.append(set_cell_size(part, cell), "bold" if self.cursor is not None and column == focus else "")
             yield heading
-        for row in rows:
-            here = row == self.cursor
-            name = set_cell_size(outputs[row], label - 2).rstrip()
+        for place in rows:
+            here = place == self.cursor
+            name = set_cell_size(outputs[place], label - 2).rstrip()
             shown = Text(" " * (label - 2 - cell_len(name)), no_wrap=True).append(name, "bold reverse" if here else "")
             shown.append(" ▸" if here else "  ")
-            for level in np.digitize(weights[row, columns.start : columns.stop], _STEPS):
+            for level in np.digitize(weights[place, columns.start : columns.stop], _STEPS):
                 cells = _SHADES[level] * (cell if upright else cell - 1) if level else _SHADES[0]
                 shown.append(cells.ljust(cell), "cyan" if level else "dim")
             yield shown

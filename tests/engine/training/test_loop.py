@@ -74,7 +74,7 @@ def test_a_finished_run_goes_further_with_its_rate_raised_and_its_best_kept():
 
 def test_fine_tuning_starts_from_the_model_and_leaves_it_alone():
     Path("own.tsv").write_text("Ein Hund rennt.\tA hound runs.\nEin Hund schläft.\tA hound sleeps.\n", encoding="utf-8")
-    run = train(["translate", "--from", "translate", "--data", "own.tsv", "--valid", "own.tsv", "--steps", 12])
+    run = train(["translate", "--from", "translate", "--data", "own.tsv", "--valid", "own.tsv", "--steps", 40])
     assert run.history.validations[0].samples[0]["prediction"].startswith("A dog")
     assert "hound" in ask(load(Bundle.find(run.name), "cpu", 1).model, "Ein Hund rennt.").output
     assert "Multi30k" in Bundle.find(run.name).manifest.credit

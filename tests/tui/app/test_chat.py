@@ -6,13 +6,13 @@ from tests.support.pilot import using
 
 async def test_it_opens_with_an_example_of_each_task_and_does_all_four():
     async with using() as user:
-        await user.see(*(f"/{task.name} {task.example}" for task in TASKS.values()), "F1", "Sampling")
+        await user.see(*(f"/{task.name} {task.example}" for task in TASKS.values()), "f1 Help", "Sampling")
         await user.press("enter")
         await user.see("desserts  ✓ right")
         await user.press(*"/transl", "tab", *"Ein Hund.", "enter")
         await user.see("A dog", "translate (shipped) ▾")
         await user.enter("/continue We study", "temperature 0.7, seed")
-        await user.enter("/tag The dog barks.", "The dog  barks .", "DET NOUN VERB  .")
+        await user.enter("/tag The dog slept.", "The dog  slept .", "DET NOUN VERB  .")
         await user.press("up", "up")
         assert user.app.chat.prompt.text == "/continue We study"
 

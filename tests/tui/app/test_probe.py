@@ -51,7 +51,7 @@ async def test_the_dials_redraw_which_candidates_survive():
 
 async def test_a_tagger_shows_its_rival_tags():
     async with using() as user:
-        await user.enter("/tag The dog barks.", "DET")
+        await user.enter("/tag The dog slept.", "DET")
         await user.press("f4")
         await user.see("dog/NOUN", "✓ DET", "A tagger has no attention")
         await user.press("right")

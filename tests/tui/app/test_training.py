@@ -44,7 +44,7 @@ async def test_a_run_is_started_watched_questioned_stopped_and_resumed():
         await user.press("f3")
         await user.see("mine · reverse tiny", "gradient norm", "learning rate")
         await user.press("s")
-        await user.see("mine stopped", "Enter chats with it")
+        await user.see("mine stopped", "Enter chats")
         await user.press("r")
         await user.see(" left", gone="mine stopped")
         assert look("mine").history.state == "running"
@@ -75,7 +75,7 @@ async def test_runs_are_sorted_filtered_compared_exported_and_deleted():
     train(tiny("tag", "--steps", 3), name="tagger")
 
     def order(text):
-        return re.findall(r"(narrow|broad|tagger) +\w+ +finished", text)
+        return re.findall(r"(narrow|broad|tagger) +\w+ tiny +finished", text)
 
     async with using() as user:
         await user.press("f5")

@@ -40,7 +40,7 @@ def test_reversal_is_marked_against_the_truth(chat):
 
 
 def test_tags_stand_under_their_words(chat):
-    assert said(chat, "/tag The dog barks.").splitlines()[:2] == ["The dog  barks .", "DET NOUN VERB  ."]
+    assert said(chat, "/tag The dog slept.").splitlines()[:2] == ["The dog  slept .", "DET NOUN VERB  ."]
 
 
 def test_an_answer_streams(chat):

@@ -8,7 +8,7 @@ from tests.support.training import tiny, train
 
 def repl(*words, **how):
     terminal = Terminal("repl", "--device", "cpu", *words, **how)
-    terminal.see("> ", "· CPU")
+    terminal.see(">", "· CPU")
     return terminal
 
 
@@ -27,12 +27,12 @@ def test_all_four_tasks_with_completion_probing_and_history():
         enter(terminal, "/attention", "Attention, layer", "█")
         enter(terminal, "/beams", "✓ finished, #1")
         enter(terminal, "/continue We study", "temperature 0.7, seed")
-        enter(terminal, "/tag The dog barks.", "DET NOUN VERB")
+        enter(terminal, "/tag The dog slept.", "DET NOUN VERB")
         terminal.press(CTRL_D)
         assert terminal.status() == 0
     with repl() as terminal:
         terminal.press(UP)
-        terminal.see("reverse> /tag The dog barks.")
+        terminal.see("reverse> /tag The dog slept.")
 
 
 def test_a_paste_is_text_and_waits_for_enter():

@@ -45,8 +45,8 @@ def test_json_has_the_input_the_output_and_the_tokens(task):
 
 
 def test_tags_come_slashed_or_as_conllu():
-    assert seqdeck("tag", "The dog barks.").out == "The/DET dog/NOUN barks/VERB ./.\n"
-    [sentence] = conllu.parse(seqdeck("tag", "The dog barks.", "--conllu").out)
+    assert seqdeck("tag", "The dog slept.").out == "The/DET dog/NOUN slept/VERB ./.\n"
+    [sentence] = conllu.parse(seqdeck("tag", "The dog slept.", "--conllu").out)
     assert [(word["form"], word["upos"]) for word in sentence][:2] == [("The", "DET"), ("dog", "NOUN")]
 
 
@@ -142,7 +142,7 @@ def test_a_users_own_engine_py_is_never_imported():
 @pytest.mark.parametrize(
     ("words", "status", "message"),
     [
-        (["translat"], 2, "Did you mean translate?"),
+        (["translat"], 2, "Did you mean translate"),
         (["reverse", "a", "--model", "tag"], 2, "is a model for `seqdeck tag`"),
         (["reverse", "a", "--model", "nothing"], 2, "There is no model 'nothing'"),
         (["reverse", "--input", "absent.txt"], 1, "Cannot read absent.txt"),

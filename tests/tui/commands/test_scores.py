@@ -55,7 +55,7 @@ def test_bits_and_perplexity_count_real_tokens_on_gold_prefixes():
 
 
 def test_a_taggers_report_has_its_confusions_and_worst_examples():
-    Path("data.txt").write_text("The/DET dog/VERB barks/VERB ./.\nThe/DET zorblaxes/NOUN sleep/VERB ./.\n")
+    Path("data.txt").write_text("The/DET dog/VERB slept/VERB ./.\nThe/DET zorblaxes/NOUN slept/VERB ./.\n")
     found = figures("tag", "--data", "data.txt")
     assert (found["accuracy"], found["unseen_accuracy"]) == (7 / 8, 1)
     assert found["confusions"] == [{"tag": "VERB", "taken_for": "NOUN", "words": 1}]
