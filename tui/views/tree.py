@@ -40,5 +40,5 @@ def _fate(node: Node) -> Text:
     if node.children:
         return Text()
     if node.rank is None:
-        return text(f"  ✗ fell out at step {node.depth + 1}", "dim red")
+        return text(f"  ✗ fell out at step {node.depth + 1}", "dim")
     return text(f"  ✓ finished, #{node.rank}" if node.finished else f"  … at the limit, #{node.rank}", "green")
