@@ -17,8 +17,8 @@ from engine.training.checkpoints import load_best, load_last
 from export.bundle import Bundle
 from export.runtime.loading import load
 from tests.support.training import look, same_weights, sets, tiny, until
-from tui.commands.train import start
 from tui.launch import resume
+from tui.train_arguments import start
 
 
 def _begin(name):

@@ -17,7 +17,7 @@ import psutil
 from engine.tasks import TASKS
 from tests.support.commands import SEQDECK
 from tests.support.training import look
-from tui.commands.train import start
+from tui.train_arguments import start
 
 
 def training(pairs, times):

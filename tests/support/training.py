@@ -13,7 +13,7 @@ from engine import liveness
 from engine.events import Launched
 from engine.runs import Run
 from tests.support.toy import toy_file
-from tui.commands import train as command
+from tui import train_arguments
 from tui.worker import Worker
 
 
@@ -27,8 +27,8 @@ def sets(**settings):
 
 
 def train(words, *, name="run", stop_at=None):
-    command.arguments(parser := ArgumentParser())
-    spec = command.spec_from(parser.parse_args(["--device", "cpu", *map(str, words)]))
+    train_arguments.arguments(parser := ArgumentParser())
+    spec = train_arguments.spec_from(parser.parse_args(["--device", "cpu", *map(str, words)]))
     return work(Run.claim(name, task=spec.task), spec, stop_at=stop_at)
 
 

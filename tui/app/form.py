@@ -15,8 +15,8 @@ from tui.app.dialogs import steady
 from tui.app.messages import OpenRun
 from tui.chat.commands import words_of
 from tui.chat.rendering import problem
-from tui.commands.train import start
 from tui.styled import text
+from tui.train_arguments import start
 
 
 class TrainForm(VerticalScroll, can_focus=False):

@@ -22,8 +22,11 @@ from tui.chat.conversation import Conversation
 from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
 from tui.chat.saving import save
 from tui.styled import table, text
+from tui.train_arguments import start
 
 _PARTS = ("train", "valid", "test")
+_TRAIN_FLAGS = ["--preset", "--corpus", "--data", "--valid", "--from", "--name", "--set", "--seed"]
+_TRAIN_FLAGS += ["--minutes", "--steps", "--epochs"]
 
 
 @dataclass(frozen=True)
@@ -147,8 +150,6 @@ def _example(conversation: Conversation, argument: str) -> Replies:
 
 
 def _train(conversation: Conversation, argument: str) -> Replies:
-    from tui.commands.train import start
-
     if not argument.strip():
         raise UsageError("Name a task, as in /train reverse --minutes 1. The flags are those of `seqdeck train`.")
     run = start(words_of(argument))
@@ -160,23 +161,12 @@ def _train_choices(before: list[str]) -> list[str]:
     if not before or before[0] not in TASKS:
         return list(TASKS)
     task = TASKS[before[0]]
-    flags = [
-        "--preset",
-        "--corpus",
-        "--data",
-        "--valid",
-        "--minutes",
-        "--steps",
-        "--epochs",
-        "--name",
-        "--set",
-        "--seed",
-    ]
     return {
         "--preset": [preset.name for preset in task.presets],
         "--corpus": [corpus.name for corpus in task.corpora],
+        "--from": model_names(),
         "--set": [f"{key}=" for key in task.preset("default").settings.flat()],
-    }.get(before[-1], [] if before[-1] in flags else flags)
+    }.get(before[-1], [] if before[-1] in _TRAIN_FLAGS else _TRAIN_FLAGS)
 
 
 def _retry(conversation: Conversation, _: str) -> Replies:

@@ -1,54 +1,16 @@
-"""`seqdeck train`: start a run and follow it. The app's form and `/train` go through the same arguments."""
+"""`seqdeck train`: start a run and follow it."""
 
 import os
 import signal
-import textwrap
-from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import NoReturn
+from argparse import Namespace
 
-from engine.errors import SeqdeckError, UsageError
+from engine.errors import SeqdeckError
 from engine.runs import Run
-from engine.settings import require
-from engine.spec import Spec
-from engine.tasks import TASKS, Task
-from export.bundle import Bundle
-from tui.commands.shared import add_device, add_length, budget_from, check_device
 from tui.launch import launch
 from tui.printing import say
+from tui.train_arguments import arguments, spec_from
 
-
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("task", choices=list(TASKS), metavar="TASK", help=", ".join(TASKS))
-    start = parser.add_mutually_exclusive_group()
-    start.add_argument("--preset", metavar="NAME", help="the model and how it trains (default: default)")
-    start.add_argument("--from", dest="base", metavar="MODEL", help="fine-tune a run, a bundle or a shipped model")
-    parser.add_argument("--name", metavar="RUN", help="the run's name (default: TASK-1, TASK-2, ...)")
-    data = parser.add_mutually_exclusive_group()
-    data.add_argument("--corpus", metavar="NAME", help="a public corpus, downloaded on first use")
-    data.add_argument("--data", nargs="+", default=[], metavar="FILE", help="your own files")
-    parser.add_argument("--valid", nargs="+", default=[], metavar="FILE", help="validate on these files")
-    add_length(parser)
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one of the settings")
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help="for the weights and the order of batches")
-    add_device(parser)
-    parser.add_argument("--overwrite", action="store_true", help="replace the run of that name")
-    named = [TASKS[word] for word in parser.get_default("words") or [] if word in TASKS]
-    parser.epilog = describe(named[0]) if named else "`seqdeck train TASK --help` lists a task's presets and settings."
-
-
-def describe(task: Task) -> str:
-    lines = [f"--data for {task.name}: {task.data_format}", "", "corpora:"]
-    lines += [f"  {corpus.name:<12} {corpus.about}" for corpus in task.corpora]
-    lines += ["", "presets, each with the settings that --set reaches:"]
-    for preset in task.presets:
-        settings = " ".join(f"{key}={value}" for key, value in preset.settings.flat().items())
-        about = f"{preset.name:<12} {preset.about}; {preset.budget} on {preset.corpus}"
-        lines += textwrap.wrap(about, 78, initial_indent="  ", subsequent_indent=" " * 15)
-        lines += textwrap.wrap(settings, 78, initial_indent=" " * 15, subsequent_indent=" " * 15)
-    return "\n".join(lines)
+__all__ = ["arguments", "run"]
 
 
 def run(args: Namespace) -> int:
@@ -91,59 +53,3 @@ def attend(started: Run, *, detach: bool) -> int:
         report_end(started)
         raise
     return report_end(started)
-
-
-class _QuietParser(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message[0].upper()}{message[1:]}.")
-
-
-def start(words: Sequence[str]) -> Run:
-    """Start a run from the words that would follow `seqdeck train`, printing nothing."""
-    parser = _QuietParser(add_help=False)
-    arguments(parser)
-    args = parser.parse_args(words)
-    return launch(spec_from(args), args.name, overwrite=args.overwrite)
-
-
-def spec_from(args: Namespace) -> Spec:
-    task = TASKS[args.task]
-    base = _base(task, args) if args.base else None
-    preset = task.preset(base.manifest.preset if base else args.preset or "default")
-    check_device(args)
-    require(0 <= args.seed < 2**63, "The seed must be 0 or more, and below 2^63")
-    require(args.name not in TASKS, f"{args.name} names the model that ships with seqdeck. Choose another name")
-    asked = budget_from(args)
-    return Spec(
-        task=task.name,
-        preset=preset.name,
-        settings=base.manifest.settings.for_fine_tuning(args.set) if base else preset.settings.changed(args.set),
-        base=base and (base.name if base.name in TASKS or Run.find(base.name) else str(base.folder)),
-        base_credit=base.manifest.credit if base else "",
-        changes=args.set,
-        budget=asked if asked.limits else preset.budget,
-        corpus=None if args.data else task.corpus(args.corpus or (base and base.manifest.corpus) or preset.corpus).name,
-        data=list(map(_existing, args.data)),
-        valid=list(map(_existing, args.valid)),
-        seed=args.seed,
-        device=args.device,
-        threads=args.threads,
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
-    )
-
-
-def _base(task: Task, args: Namespace) -> Bundle:
-    base = Bundle.find(args.base)
-    require(base.task is task, f"{base.name} is a model for {base.task.name}, not for {task.name}")
-    require(args.name != args.base, "Fine-tuning makes a new run, which needs another name")
-    require(
-        bool(args.data or args.corpus or base.manifest.corpus), "Name what to fine-tune on, with --data or --corpus"
-    )
-    return base
-
-
-def _existing(name: str) -> str:
-    path = Path(name).expanduser().absolute()
-    if not path.exists():
-        raise SeqdeckError(f"There is no file {name}.")
-    return str(path)

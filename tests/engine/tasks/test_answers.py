@@ -38,7 +38,9 @@ def test_case_and_a_missing_stop_do_not_matter(typed):
     assert translated(typed) + "." == translated("Ein Mann liest ein Buch.")
 
 
-@pytest.mark.parametrize(("word", "meaning"), [("Hund", "dog"), ("Wasser", "water"), ("danke", "thank")])
+@pytest.mark.parametrize(
+    ("word", "meaning"), [("Hund", "dog"), ("Wasser", "water"), ("Haus", "house"), ("danke", "thank")]
+)
 def test_a_single_word_is_translated_without_a_stutter(word, meaning):
     assert translated(word).lower().count(meaning) == 1
 

@@ -1,0 +1,30 @@
+"""What users stored with a release must open in every later one. `stored/` has a run and a bundle of each format."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import seqdeck
+from tests.support.toy import toy_file
+from tests.support.training import look, train
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.mark.parametrize("folder", sorted(STORED.glob("run-*")), ids=lambda path: path.name)
+def test_a_stored_run_lists_answers_exports_and_resumes(folder, home):
+    shutil.copytree(folder, home / "runs" / "old")
+    assert seqdeck("runs", "--json").records[0]["state"] == "stopped"
+    assert seqdeck("reverse", "house", "--model", "old").out == "esuoh\n"
+    assert seqdeck("export", "old", "--out", "new").status == 0
+    assert seqdeck("resume", "old").status == 0
+    assert look("old").history.validations[-1].figures["exact_match"] == 1
+
+
+@pytest.mark.parametrize("folder", sorted(STORED.glob("bundle-*")), ids=lambda path: path.name)
+def test_a_stored_bundle_answers_and_fine_tunes(folder):
+    assert seqdeck("reverse", "house", "--model", folder).out == "esuoh\n"
+    data = toy_file("reverse")
+    run = train(["reverse", "--from", folder, "--data", data, "--valid", data, "--steps", 1])
+    assert run.history.validations[0].figures["exact_match"] == 1
