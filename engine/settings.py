@@ -83,7 +83,7 @@ class Settings:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"training": Training(**stored["training"])})
+        return cls(**{**stored, "training": Training(**stored["training"])})
 
     def flat(self) -> dict[str, Value]:
         return {**self.model, **self.tokenizer, **asdict(self.training)}

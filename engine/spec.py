@@ -30,7 +30,7 @@ class Spec:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        nested = {
+        nested: dict[str, Any] = {
             "settings": Settings.from_dict(stored["settings"]),
             "budget": Budget(**stored["budget"]),
             "earlier": [Budget(**budget) for budget in stored["earlier"]],

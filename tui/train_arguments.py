@@ -73,7 +73,7 @@ def spec_from(args: Namespace) -> Spec:
         task=task.name,
         preset=preset.name,
         settings=base.manifest.settings.for_fine_tuning(args.set) if base else preset.settings.changed(args.set),
-        base=base and (base.name if base.name in TASKS or Run.find(base.name) else str(base.folder)),
+        base=(base.name if base.name in TASKS or Run.find(base.name) else str(base.folder)) if base else None,
         base_credit=base.manifest.credit if base else "",
         changes=args.set,
         budget=asked if asked.limits else preset.budget,

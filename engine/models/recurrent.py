@@ -36,7 +36,8 @@ class Recurrent(nn.Module):
     def read(self, x: Tensor, real: Tensor) -> tuple[Tensor, State]:
         """Run over whole rows, packed so that padding is never seen. Two directions' last states are side by side."""
         lengths = real.float().sum(1).long().cpu()
-        x, state = x.float().transpose(0, 1), {}
+        x = x.float().transpose(0, 1)
+        state: State = {}
         with torch.autocast("cuda", enabled=False):
             for index, layer in enumerate(self.layers):
                 packed: PackedSequence = pack_padded_sequence(
@@ -49,7 +50,8 @@ class Recurrent(nn.Module):
 
     def forward(self, x: Tensor, state: State) -> tuple[Tensor, State]:
         """Go on from a state over (batch, time, inputs)."""
-        x, changed = x.float().transpose(0, 1), {}
+        x = x.float().transpose(0, 1)
+        changed: State = {}
         with torch.autocast("cuda", enabled=False):
             for index, layer in enumerate(self.layers):
                 before = tuple(state[f"{part}_{index}"].float()[None].contiguous() for part in self.parts)

@@ -38,7 +38,7 @@ def beam_tree(model: Model, answer: Answer, options: Options, part: int = 0) -> 
     width, prompt = options.width if options.width > 1 else _WIDTH, work_of(answer).plan.prompts[part]
     limit = min(prompt.limit, _OPEN_ENDED_TOKENS if model.task.open_ended and not options.max_tokens else _MOST_TOKENS)
     kept, results = explore(model.network, replace(prompt, limit=limit), replace(options, beam=width, n_best=width))
-    nodes = {(): Node()}
+    nodes: dict[tuple[int, ...], Node] = {(): Node()}
     for hypothesis in kept:
         path = tuple(written(hypothesis))
         nodes[path] = Node(

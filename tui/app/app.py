@@ -33,8 +33,6 @@ class Seqdeck(App[None]):
         "styles/runs.tcss",
     ]
     AUTO_FOCUS = "Prompt"
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (120, "-wide")]
-    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-short"), (40, "-tall")]
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f1", "help", "Help", priority=True, tooltip="Every key and command"),
         *(
@@ -51,6 +49,8 @@ class Seqdeck(App[None]):
         self.register_theme(TERMINAL)
         if no_colour or self.console.color_system == "standard":
             self.theme = TERMINAL.name
+        self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+        self.VERTICAL_BREAKPOINTS = [(0, "-short"), (40, "-tall")]
         self.conversation = conversation
         self.animation_level = "none"  # each frame of an animation is a round of bytes over SSH
 

@@ -165,12 +165,12 @@ class Explorer(Vertical, can_focus=True):
         return Group(drawn, "", self._viewed("beams", turn, place)) if height > len(found.outputs) + 20 else drawn
 
     def _viewed(self, view: str, turn: Turn, place: Place) -> Any:
-        find = {
+        finders: dict[str, Callable[[], object]] = {
             "attention": partial(attention, turn.loaded.model, turn.answer, place.part),
             "beams": partial(probing.beams_of, turn, turn.options, place.part),
             "compare": partial(probing.searches_compared, turn),
-        }[view]
-        found = self._finding((view, place.part), find)
+        }
+        found = self._finding((view, place.part), finders[view])
         return text(found or "Asking the model…", "dim") if found is None or isinstance(found, str) else found
 
     def _set(self, name: str, content: RenderableType) -> None:

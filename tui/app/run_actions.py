@@ -52,9 +52,13 @@ def resume_run(asker: Widget, run: Run) -> None:
 
 
 def delete_run(asker: Widget, run: Run, then: Callable[[], object]) -> None:
+    def delete() -> None:
+        run.delete()
+        asker.app.call_from_thread(then)
+
     def decided(choice: str | None) -> None:
         if choice == "Delete":
-            _in_background(asker, lambda: (run.delete(), asker.app.call_from_thread(then)))
+            _in_background(asker, delete)
 
     choices = [("Keep", "leave it as it is"), ("Delete", "with its checkpoints; this cannot be undone")]
     asker.app.push_screen(Picker(f"Delete {run.name}?", choices), decided)
