@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from engine.models.base import Generator, Network, State, Tagger
+from export.graphs.fusion import fusing, made_standard
 
 OPSET = 18
 PREFIX = "network."  # of the weights' names in a graph
@@ -43,7 +44,7 @@ def _graph(network: Network, method: Method, inputs: State, others: State) -> on
     if "rows" in inputs:
         axes["rows"] = {0: "rows"}
     file = io.BytesIO()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), fusing(network):
         warnings.simplefilter("ignore")  # about tracing in general; the parity check tells whether this trace is right
         torch.onnx.export(
             _Method(network, method, list(inputs)).eval(),
@@ -56,7 +57,7 @@ def _graph(network: Network, method: Method, inputs: State, others: State) -> on
             do_constant_folding=False,  # so the weights stay as they are named, and every graph can share one copy
             dynamo=False,
         )
-    return onnx.load_from_string(file.getvalue())
+    return made_standard(onnx.load_from_string(file.getvalue()))
 
 
 def _next(state: State) -> State:

@@ -48,9 +48,13 @@ class Graph:
         self._outputs = [(name, *(("cpu", 0) if name in fetched else device)) for name in names]
         self._keys = [name.removeprefix("next_") for name in names]
         self._fetched = fetched
+        self.binds = place.gpu is not None  # on a CPU, arrays are not copied, and are quicker to pass
 
     def __call__(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """The outputs by name, where `next_x` is given as `x`. Values that the graph has no use for are ignored."""
+        if not self.binds:
+            outputs = self._session.run(None, {name: values[name] for name in self.inputs})
+            return dict(zip(self._keys, outputs, strict=True))
         binding = self._session.io_binding()  # a new one each time, so that no run writes over an earlier state
         for name in self.inputs:
             if isinstance(value := values[name], np.ndarray):
@@ -60,5 +64,5 @@ class Graph:
         for output in self._outputs:
             binding.bind_output(*output)
         self._session.run_with_iobinding(binding)
-        outputs = dict(zip(self._keys, binding.get_outputs(), strict=True))
-        return outputs | {name: outputs[name].numpy() for name in self._fetched}
+        bound = dict(zip(self._keys, binding.get_outputs(), strict=True))
+        return bound | {name: bound[name].numpy() for name in self._fetched}

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from engine import hardware
 from engine.data.tokenizers import load_tokenizer
 from engine.errors import SeqdeckError
@@ -20,28 +22,31 @@ class Loaded:
 
 
 def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Loaded:
+    """The CPU goes first: then a damaged bundle is not blamed on the GPU, and the GPU has answers to agree with."""
     tokenizer = load_tokenizer(bundle.verified().folder)
 
     def on(gpu: int | None) -> Model:
-        backend = open_backend(bundle.folder, Place(gpu, threads))
-        if backend.try_out() != tokenizer.sizes[1]:
-            raise ValueError("its tokenizer and its graphs do not match")
-        return Model(bundle.task, tokenizer, backend, bundle.manifest.settings)
+        return Model(bundle.task, tokenizer, open_backend(bundle.folder, Place(gpu, threads)), bundle.manifest.settings)
 
-    problem = ""
     index = hardware.cuda_index(device)
-    if index is not None and (device != "auto" or hardware.gpus()):
-        from export.runtime import cuda
-
-        try:
-            cuda.load_libraries()
-            return Loaded(bundle, on(index), f"CUDA:{index}")
-        except Exception as error:  # ONNX Runtime's errors have no common base
-            problem = cuda.diagnose(index, error)
     try:
-        model = on(None)  # even after a refusal, so that a damaged bundle is not blamed on the GPU
-    except Exception as error:
+        on_cpu = on(None)
+        if (expected := on_cpu.network.try_out()).shape[-1] != tokenizer.sizes[1]:
+            raise ValueError("its tokenizer and its graphs do not match")
+    except Exception as error:  # ONNX Runtime's errors have no common base
         raise SeqdeckError(f"The bundle {bundle.folder} is damaged: {str(error).strip()}") from error
-    if problem and device != "auto":
+    if index is None or (device == "auto" and not hardware.gpus()):
+        return Loaded(bundle, on_cpu, "CPU")
+    from export.runtime import cuda
+
+    try:
+        cuda.load_libraries()
+        on_gpu = on(index)
+        if not np.allclose(on_gpu.network.try_out(), expected, atol=0.02):
+            raise ValueError("its answers differ from the CPU's")
+        return Loaded(bundle, on_gpu, f"CUDA:{index}")
+    except Exception as error:
+        problem = cuda.diagnose(index, error)
+    if device != "auto":
         raise SeqdeckError(f"Cannot use {device}: {problem}")
-    return Loaded(bundle, model, "CPU", problem and f"There is a GPU, but this runs on the CPU: {problem}")
+    return Loaded(bundle, on_cpu, "CPU", f"There is a GPU, but this runs on the CPU: {problem}")

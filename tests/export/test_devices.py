@@ -11,6 +11,7 @@ from engine.decoding.options import Options
 from engine.tasks import TASKS
 from export.bundle import Bundle
 from export.runtime import cuda
+from export.runtime.graph import Graph
 from export.runtime.loading import load
 from tests.support.commands import installed
 from tests.support.models import shipped
@@ -67,6 +68,16 @@ def test_auto_says_why_it_leaves_a_gpu_unused(monkeypatch):
     monkeypatch.setattr(hardware, "gpus", lambda: [H100])
     loaded = load(Bundle.find("reverse"))
     assert loaded.provider == "CPU" and loaded.note.startswith("There is a GPU, but this runs on the CPU: ")
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_io_binding_which_cuda_uses_gives_the_same_answers(name):
+    task, bound = TASKS[name], load(Bundle.find(name), "cpu", 1).model
+    for graph in vars(bound.network).values():
+        if isinstance(graph, Graph):
+            graph.binds = True
+    texts, options = [task.example, "Ein Hund"], Options(beam=3, max_tokens=12)
+    assert task.answer(bound, texts, options) == task.answer(shipped(name), texts, options)
 
 
 def test_telemetry_is_off(tmp_path):
