@@ -50,7 +50,9 @@ class CharacterWords(nn.Module):
     def _build(self, spellings: Tensor) -> Tensor:
         pooled = self.convolution(self.embedding(spellings)).amax(-2).relu()
         gate = self.gate(pooled).sigmoid()
-        return gate * self.transform(pooled).relu() + (1 - gate) * pooled  # the highway
+        highway = gate * self.transform(pooled).relu() + (1 - gate) * pooled
+        # The greatest of many windows is much the same for every word, so what they share is taken out.
+        return functional.layer_norm(highway.float(), [self.gate.out_features])
 
 
 class Network(attentional.Network):

@@ -108,7 +108,8 @@ TRANSLATE = (
         model=_ATTENTIONAL | {"character_embedding": 50, "kernel": 5},
         tokens="spelt-words",
         tokenizer=_WORDS,
-        training=_PLATEAU,
+        # Under Adam it takes several epochs to begin to read its source.
+        training=replace(_PLATEAU, optimizer="muon", learning_rate=3e-3, batch_tokens=1500),
     ),
 )
 
