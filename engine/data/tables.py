@@ -2,6 +2,7 @@
 
 import csv
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +13,10 @@ _LANGUAGES = """
     nederlands portuguese russian polish czech swedish danish finnish turkish arabic chinese japanese korean hindi
     de en fr es it nl pt ru pl cs sv da fi tr ar zh ja ko hi deu ger eng fra fre spa ita nld por rus
 """
-_ROLES = """
-    source src quelle input original target tgt trg ziel output translation übersetzung reference ref sentence satz
-    text texts word words wort wörter passage passages
-"""
-_HEADINGS = frozenset((_LANGUAGES + _ROLES).split())
+_SOURCE = ("source", "src", "quelle", "input", "original")
+_TARGET = ("target", "tgt", "trg", "ziel", "output", "translation", "übersetzung", "reference", "ref")
+_NOUNS = "sentence satz text texts word words wort wörter passage passages"
+_HEADINGS = frozenset([*_LANGUAGES.split(), *_SOURCE, *_TARGET, *_NOUNS.split()])
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _MOST_TITLE_ROWS = 5
 
@@ -26,10 +26,16 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def is_heading(cell: str) -> bool:
-    """Whether a cell names a column, as `source`, `German text` and `de-DE` do."""
-    words = re.findall(r"[^\W_]+", cell.lower())
-    return bool(words) and not cell.rstrip().endswith((".", "!", "?")) and set(words) <= _HEADINGS
+def _heading(cell: str) -> set[str]:
+    """The words of a cell that names a column, as `source`, `German text` and `de-DE` do; of any other, none."""
+    words = set(re.findall(r"[^\W_]+", cell.lower()))
+    return words if words <= _HEADINGS and not cell.rstrip().endswith((".", "!", "?")) else set()
+
+
+def _named_columns(header: Row) -> list[int]:
+    """Where the source and the target are, if the header says so."""
+    found = [[at for at, cell in enumerate(header.cells) if _heading(cell) & set(role)] for role in (_SOURCE, _TARGET)]
+    return found[0] + found[1] if len(found[0]) == len(found[1]) == 1 and found[0] != found[1] else []
 
 
 def two_columns(path: Path, lines: list[str]) -> tuple[list[Row], list[str]]:
@@ -38,16 +44,19 @@ def two_columns(path: Path, lines: list[str]) -> tuple[list[Row], list[str]]:
     titles = next((place for place, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]) if len(row.cells) > 1), 0)
     notes = [f"Skipped line {row.line} as a title: {row.cells[0][:60]!r}." for row in rows[:titles]]
     rows = rows[titles:]
-    if rows and all(map(is_heading, rows[0].cells)):
-        notes.append(f"Skipped line {rows[0].line} as a header; the first column, {rows[0].cells[0]!r}, is the source.")
-        rows = rows[1:]
+    columns, width = [0, 1], 2
+    if rows and ((named := _named_columns(rows[0])) or all(map(_heading, rows[0].cells))):
+        header, *rows = rows
+        if named:
+            columns, width = named, len(header.cells)
+        notes.append(f"Skipped line {header.line} as a header; the column {header.cells[columns[0]]!r} is the source.")
     for row in rows:
-        if len(row.cells) > 2:
+        if len(row.cells) > width:
             raise SeqdeckError(
-                f"{path}, line {row.line}: {len(row.cells)} columns, where a source and a target make 2. "
-                "Remove the others, or quote a cell that holds the separator."
+                f"{path}, line {row.line}: {len(row.cells)} columns, where {width} were expected. Quote a cell that "
+                "holds the separator; or remove the other columns, or add a header that names `source` and `target`."
             )
-    return [Row(row.line, [*row.cells, ""][:2]) for row in rows], notes
+    return [Row(row.line, ["".join(row.cells[at : at + 1]) for at in columns]) for row in rows], notes
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -63,13 +72,10 @@ def _cells(path: Path, lines: list[str]) -> list[Row]:
     head = [line for line in lines[:500] if line.strip()]
     if 2 * sum("\t" in line for line in head) >= len(head):
         return _tab_separated(path, lines)
-    fit = {
-        one: sum(len(cells) > 1 and not any(cells[2:]) for cells in csv.reader(_short(head), delimiter=one))
-        for one in ";,"
-    }
+    fit = {one: _fit(head, one) for one in ";,"}
     separator = max(fit, key=lambda one: fit[one])
     is_csv = ".csv" in (suffix.lower() for suffix in path.suffixes)
-    if not (is_csv and any(separator in line for line in head)) and fit[separator] < 0.9 * len(head):
+    if not (is_csv and any(separator in line for line in head)) and fit[separator][0] < 0.9 * len(head):
         raise SeqdeckError(
             f"{path}, line {lines.index(next(line for line in head if chr(9) not in line)) + 1}: expected a source and "
             "a target with a tab, a comma or a semicolon between them. For two parallel files, name both."
@@ -77,8 +83,10 @@ def _cells(path: Path, lines: list[str]) -> list[Row]:
     return _parsed(path, lines, separator)
 
 
-def _short(lines: list[str]) -> list[str]:
-    return [line[:10_000].replace("\r", " ") for line in lines]
+def _fit(lines: list[str], separator: str) -> tuple[int, int]:
+    """How many of the lines have two columns, and how many have two or more."""
+    rows = [cells for cells in csv.reader((line[:10_000].replace("\r", " ") for line in lines), delimiter=separator)]
+    return sum(len(cells) > 1 and not any(cells[2:]) for cells in rows), sum(len(cells) > 1 for cells in rows)
 
 
 def _tab_separated(path: Path, lines: list[str]) -> list[Row]:
@@ -88,6 +96,11 @@ def _tab_separated(path: Path, lines: list[str]) -> list[Row]:
     quoted = [cell for cell in cells if '"' in cell]
     if all(map(_QUOTED.fullmatch, quoted)) and (len(quoted) == len(cells) or any('""' in cell for cell in quoted)):
         return _parsed(path, lines, "\t")
+    if any(len(row.cells) == 1 and '"' in row.cells[0] for row in rows):  # perhaps part of a cell of several lines
+        with suppress(SeqdeckError):
+            parsed = _parsed(path, lines, "\t")
+            if sum(len(row.cells) > 1 for row in parsed) == sum(len(row.cells) > 1 for row in rows):
+                return parsed
     return rows
 
 
