@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -83,10 +84,11 @@ def _cells(path: Path, lines: list[str]) -> list[Row]:
     return _parsed(path, lines, separator)
 
 
-def _fit(lines: list[str], separator: str) -> tuple[int, int]:
-    """How many of the lines have two columns, and how many have two or more."""
-    rows = [cells for cells in csv.reader((line[:10_000].replace("\r", " ") for line in lines), delimiter=separator)]
-    return sum(len(cells) > 1 and not any(cells[2:]) for cells in rows), sum(len(cells) > 1 for cells in rows)
+def _fit(lines: list[str], separator: str) -> tuple[int, bool]:
+    """How many of the lines agree on a number of columns, and whether that is two."""
+    rows = csv.reader((line[:10_000].replace("\r", " ").rstrip(separator) for line in lines), delimiter=separator)
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    return max(((count, width == 2) for width, count in widths.items()), default=(0, False))
 
 
 def _tab_separated(path: Path, lines: list[str]) -> list[Row]:

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from engine.data.ragged import PAD
 from engine.errors import unknown
@@ -40,9 +40,8 @@ class Recurrent(nn.Module):
         state: State = {}
         with torch.autocast("cuda", enabled=False):
             for index, layer in enumerate(self.layers):
-                packed: PackedSequence = pack_padded_sequence(
-                    self.dropout(x) if index else x, lengths, enforce_sorted=False
-                )
+                # ONNX takes rows in any order, so a graph is spared the sorting.
+                packed = pack_padded_sequence(self.dropout(x) if index else x, lengths, False, torch.jit.is_tracing())
                 packed, last = layer(packed)
                 x = pad_packed_sequence(packed)[0]
                 state |= self._named(index, last)
