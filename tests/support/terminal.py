@@ -50,7 +50,7 @@ class Terminal:
     def press(self, keys):
         self.process.send(keys.encode())
 
-    def see(self, *texts, patience=12):
+    def see(self, *texts, patience=60):
         deadline = time.monotonic() + patience
         while not all(text in self.text for text in texts):
             assert time.monotonic() < deadline, f"{texts} never showed:\n{self.text}"

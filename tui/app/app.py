@@ -66,12 +66,12 @@ class Seqdeck(App[None]):
 
     def action_open(self, tab: str) -> None:
         if len(self.screen_stack) == 1 and self.tabs.active != tab:
-            self.set_focus(None)  # or the tab that has the focus takes its place back
+            self.set_focus(None)  # or keys would go on to the hidden tab
             self.tabs.active = tab
 
     def on_tabbed_content_tab_activated(self, event: TabbedContent.TabActivated) -> None:
         if isinstance(event.pane, Page):
-            event.pane.call_later(event.pane.enter)
+            event.pane.call_later(event.pane.enter_if_in_front)
 
     def action_help(self) -> None:
         if len(self.screen_stack) == 1:

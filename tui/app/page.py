@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from textual import events
 from textual.binding import BindingType
 from textual.widgets import TabPane
 
@@ -11,6 +12,14 @@ class Page(TabPane):
 
     async def enter(self) -> None:
         """Called when the tab comes to the front: bring it up to date, and put the focus where the work is."""
+
+    async def enter_if_in_front(self) -> None:
+        if self.display:
+            await self.enter()
+
+    def _on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        """Textual would bring the tab to the front, undoing a key for another tab that came just after."""
+        event.prevent_default()
 
     def keys(self) -> Sequence[BindingType]:
         """For the help."""

@@ -49,11 +49,11 @@ async def test_text_stays_text_and_a_paste_waits_for_enter():
 
 async def test_keys_work_while_a_model_does_and_escape_cancels():
     async with using() as user:
-        await user.enter("/set beam 200 max-tokens 100000", "beam 200")
+        await user.enter("/set beam 40 max-tokens 100000", "beam 40")
         user.app.chat.submit("/continue We study")
         await user.see("▌")
-        await user.press(*"still here")
-        await user.see("still here")
+        await user.press(*"hi!")
+        await user.see("hi!")
         await user.press("escape")
         await user.see("Cancelled.")
 

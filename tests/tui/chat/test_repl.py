@@ -27,7 +27,7 @@ def test_all_four_tasks_with_completion_probing_and_history():
         enter(terminal, "/attention", "Attention, layer", "█")
         enter(terminal, "/beams", "✓ finished, #1")
         enter(terminal, "/continue We study", "temperature 0.7, seed")
-        enter(terminal, "/tag The dog slept.", "DET NOUN VERB")
+        enter(terminal, "/tag The dog slept.", "DET NOUN VERB", "tag>")
         terminal.press(CTRL_D)
         assert terminal.status() == 0
     with repl() as terminal:
