@@ -19,11 +19,12 @@ async def photograph():
             await user.pilot.pause(1)
             (IMAGES / f"{name}.svg").write_text(user.app.export_screenshot(title="seqdeck"), encoding="utf-8")
 
-        await user.enter("stressed")
-        await user.enter("/tag They refuse to permit us to obtain a permit.")
         await user.enter("/set seed 1 max-tokens 40")
         await user.enter("/continue Large language models are")
-        await user.enter("/translate Ich habe gestern meinen kleinen Bruder im Park gesehen.")
+        await user.enter("/set default")
+        await user.enter("/reverse stressed")
+        await user.enter("/tag They refuse to permit us to obtain a permit.")
+        await user.enter("/translate Ich habe gestern meinen Bruder im Park gesehen.")
         await save("chat")
         await user.press("f4")
         await user.see("place 1")
@@ -38,11 +39,12 @@ async def photograph():
 
 
 def main():
+    os.environ["COLORTERM"] = "truecolor"
     IMAGES.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["SEQDECK_HOME"] = folder
         for name, changes in (("slow", {"learning_rate": 0.001}), ("narrow", {"width": 32}), ("wide", {})):
-            train(["reverse", "--steps", 500, *sets(**changes)], name=name)
+            train(["reverse", "--steps", 300, *sets(**changes)], name=name)
         asyncio.run(photograph())
 
 

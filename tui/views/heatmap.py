@@ -1,5 +1,6 @@
 """Attention as a heat map, in shades that read without colour."""
 
+from bisect import bisect
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,12 +48,13 @@ class HeatMap:
         label = min(_LABEL, max(map(cell_len, outputs))) + 2
         room = max(2, options.max_width - label)
         longest = max(map(cell_len, inputs))
-        upright = longest == 1 or len(inputs) * (longest + 1) > room
-        cell = 2 if upright else longest + 1
+        widths = [max(2, cell_len(name)) + 1 for name in inputs]
+        if upright := longest == 1 or sum(widths) > room:
+            widths = [2] * len(inputs)
         depth = min(longest, 8, max(1, (self.height or 99) // 3)) if upright else 1
         rows = _window(len(outputs), max(1, self.height - depth - 1) if self.height else _MOST_ROWS, self.cursor or 0)
         focus = int(weights[self.cursor].argmax()) if self.cursor is not None else 0
-        columns = _window(len(inputs), room // cell, focus)
+        columns = _window(len(inputs), room // 2, focus)
         if self.cursor is not None:
             row = weights[self.cursor]
             most = ", ".join(f"{inputs[at]} {row[at]:.0%}" for at in np.argsort(-row)[:3] if row[at] >= _STEPS[0])
@@ -61,14 +63,17 @@ class HeatMap:
             heading = Text(" " * label, no_wrap=True)
             for column in columns:
                 part = inputs[column][:depth].rjust(depth)[line] if upright else inputs[column]
-                heading.append(set_cell_size(part, cell), "bold" if self.cursor is not None and column == focus else "")
+                heading.append(
+                    set_cell_size(part, widths[column]), "bold" if self.cursor is not None and column == focus else ""
+                )
             yield heading
         for place in rows:
             here = place == self.cursor
             name = set_cell_size(outputs[place], label - 2).rstrip()
             shown = Text(" " * (label - 2 - cell_len(name)), no_wrap=True).append(name, "bold reverse" if here else "")
             shown.append(" ▸" if here else "  ")
-            for level in np.digitize(weights[place, columns.start : columns.stop], _STEPS):
+            for column in columns:
+                level, cell = bisect(_STEPS, weights[place, column]), widths[column]
                 cells = _SHADES[level] * (cell if upright else cell - 1) if level else _SHADES[0]
                 shown.append(cells.ljust(cell), "cyan" if level else "dim")
             yield shown
