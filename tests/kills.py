@@ -10,6 +10,7 @@ import signal
 import tempfile
 import time
 from contextlib import suppress
+from itertools import count, islice
 
 from engine.data.tokenizers import load_tokenizer
 from engine.settings import Budget
@@ -31,32 +32,32 @@ def _ended(name):
     return until(lambda: (run := look(name)).history.ended and not run.is_live and run)
 
 
-def _reading(name):
-    until(lambda: look(name).history.read)
-    return time.monotonic()
+def _killed(name, moments):
+    """Kill a run soon after a random one of its events, from the reading of its data to its last export."""
+    run, events = _begin(name), 0
+    wanted = moments.randrange(5, 70)
+    while events < wanted and not run.history.ended:
+        events += len(run.read_on())
+        time.sleep(0.002)
+    time.sleep(moments.uniform(0, 0.05))
+    with suppress(ProcessLookupError):
+        os.kill(run.history.launched.pid, signal.SIGKILL)
+    return _ended(name)
 
 
 def survive(kills, seed):
-    """Yield, for each kill, the last step that the run had told of. The moments run from its first write to its end."""
-    began = _reading(_begin("unbroken").name)
-    unbroken = _ended("unbroken")
-    span, moments = time.monotonic() - began, random.Random(seed)
-    for number in range(kills):
-        name = _begin(f"killed-{number}").name
-        _reading(name)
-        time.sleep(moments.uniform(0, 0.9) * span)
-        with suppress(ProcessLookupError):
-            os.kill(look(name).history.launched.pid, signal.SIGKILL)
-        run = _ended(name)
-        step = run.history.step
-        assert run.history.state == "failed" or step == 120
+    """Yield, for each kill, the last step that the run had told of. A kill that came too late does not count."""
+    unbroken, moments = _ended(_begin("unbroken").name), random.Random(seed)
+    runs = (_killed(f"killed-{number}", moments) for number in count())
+    for run in islice((run for run in runs if run.history.state != "finished"), kills):
+        name, step = run.name, run.history.step
+        assert "was killed" in run.history.ended.message
         assert load_last(run) is not None or step <= 4
         if run.best.exists():
             load_best(run, load_tokenizer(run.folder))
         if run.exported():
             load(Bundle.find(name), "cpu", 1)
-        if run.history.state == "failed":
-            resume(name, Budget())
+        resume(name, Budget())
         run = _ended(name)
         assert run.history.state == "finished", run.history.ended
         assert same_weights(run, unbroken)
@@ -72,5 +73,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ["SEQDECK_HOME"] = folder
         os.chdir(folder)
-        for count, step in enumerate(survive(args.kills, args.seed), 1):
-            print(f"{count}: killed after step {step}, and resumed to the same weights", flush=True)
+        for number, step in enumerate(survive(args.kills, args.seed), 1):
+            print(f"{number}: killed after step {step}, and resumed to the same weights", flush=True)

@@ -12,7 +12,7 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 
 async def photograph():
-    async with using(size=(100, 30)) as user:
+    async with using(size=(110, 30)) as user:
 
         async def save(name, *seen):
             await user.see(*seen)
