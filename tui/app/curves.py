@@ -91,12 +91,19 @@ class Curves(Vertical):
         self._legend.update(Text("  ").join([text(title + " (log)" * log), *names]), layout=False)
         self._ticks.log, self._ticks.share = log, share
         self._plot.clear()
+        heights: list[float] = []
         for line in (line for line in lines if line.x):
             x, y = _means(line.x, _MOST_DRAWN), _means(line.y, _MOST_DRAWN)
             y = np.log10(np.maximum(y, 1e-6)) if log else y
             y = _smoothed(y) if smooth and not line.marker else y
+            heights += [y.min(), y.max()]
             self._plot.plot(x, y, line_style=line.colour, hires_mode=HiResMode.BRAILLE)
             if line.marker:
                 every = slice(None, None, -max(1, len(x) // 12))
                 self._plot.scatter(x[every], y[every], marker=line.marker, marker_style=line.colour)
-        self._plot.set_xlimits(0, 1.02 * max([1, *(line.x[-1] for line in lines if line.x)]))
+        low, high = min(heights, default=0), max(heights, default=0)
+        if high - low > 1e-5:
+            self._plot.set_ylimits(None, None)
+        else:  # a flat line has no scale of its own
+            self._plot.set_ylimits(*((0, 1) if share and not log else (low, low + (abs(low) or 1))))
+        self._plot.set_xlimits(0, 1.02 * max([10, *(line.x[-1] for line in lines if line.x)]))

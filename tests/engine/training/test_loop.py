@@ -1,6 +1,8 @@
 import math
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ from engine.models.loss import projected_cross_entropy
 from engine.runs import Run
 from engine.settings import Budget, Training
 from engine.tasks import TASKS
-from engine.training import checkpoints
+from engine.training import checkpoints, loop
 from engine.training.batches import training_batches
 from engine.training.learner import Learner
 from engine.training.schedule import Schedule
@@ -56,6 +58,14 @@ def test_a_resumed_run_is_an_unbroken_one(task, preset, more):
     assert [one.loss for one in ended.history.validations if one.step != 17] == [
         one.loss for one in unbroken.history.validations
     ]
+
+
+def test_validation_does_not_eat_a_short_run(monkeypatch):
+    clock = count(step=0.01)
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(loop._Leader, "save", lambda _: [next(clock) for _ in range(50)])  # as long as 25 steps
+    history = train(tiny("tag", "--minutes", 0.05, *sets(validations=10))).history
+    assert history.state == "finished" and history.validations[-1].step == history.step > 80
 
 
 def test_another_seed_gives_other_weights():
