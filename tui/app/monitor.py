@@ -7,9 +7,9 @@ from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Grid, Horizontal, Vertical, VerticalScroll
+from textual.containers import Grid, Vertical, VerticalScroll
 from textual.message import Message
-from textual.widgets import ProgressBar, Static
+from textual.widgets import Static
 
 from engine.errors import SeqdeckError
 from engine.figures import figure_name, is_share
@@ -23,6 +23,13 @@ from tui.styled import text
 from tui.usage import Usage
 
 _PLOTS = ("score", "learning_rate", "gradient_norm", "tokens_per_second")  # beside the loss, as many as fit
+_BAR = 10
+
+
+def _progress(share: float) -> Text:
+    """Textual's own bar repaints every second, even at rest, and shows how full it is by colour alone."""
+    done = int(share * _BAR)
+    return Text.assemble(("█" * done, "cyan"), ("░" * (_BAR - done), "dim"), f" {share:.0%} · ")
 
 
 class Monitor(Vertical, can_focus=True):
@@ -55,9 +62,7 @@ class Monitor(Vertical, can_focus=True):
     def compose(self) -> ComposeResult:
         yield Static(id="title", classes="line")
         yield Static(id="facts", classes="line")
-        with Horizontal(id="progress"):
-            yield ProgressBar(total=1, show_eta=False)
-            yield Static(id="pace", classes="line")
+        yield Static(id="pace", classes="line")
         with Grid(id="plots"):
             yield from (Curves(classes="extra" * (place > 1)) for place in range(4))
         with VerticalScroll(id="shown", can_focus=False):
@@ -112,8 +117,7 @@ class Monitor(Vertical, can_focus=True):
         self._set("title", text(run_text.title(run), "bold") + text(f"  {self._load}", "dim"))
         self._set("facts", text(run_text.beginning(history.began) if history.began else "", "dim"))
         share, line = run_text.status(history)
-        self.query_one(ProgressBar).update(progress=share or 0)
-        self._set("pace", text(line))
+        self._set("pace", _progress(share or 0) + text(line))
         self._draw_curves()
         if self._on["timeline"]:
             self._set("samples", run_text.timeline(history.validations))
