@@ -25,17 +25,16 @@ class Ragged:
         flat = isinstance(next(chain.from_iterable(rows), 0), int | np.integer)
         return cls(np.fromiter(tokens, np.int32) if flat else np.array(list(tokens), np.int32), lengths)
 
-    def layout(self, rows: Ids | slice, *, left: bool = False) -> tuple[NDArray[np.bool_], Ids]:
+    def layout(self, rows: Ids | slice) -> tuple[NDArray[np.bool_], Ids]:
         """Which cells of those rows' padded array are real, and where in `values` each of them is."""
         lengths = self.lengths[rows, None]
-        width = max(1, int(lengths.max()))
-        columns = np.arange(width) - (width - lengths) * left
-        real = (columns >= 0) & (columns < lengths)
+        columns = np.arange(max(1, int(lengths.max())))
+        real = columns < lengths
         return real, (self._starts[rows, None] + columns)[real]
 
-    def padded(self, rows: Ids | slice = slice(None), *, left: bool = False) -> Ids:
+    def padded(self, rows: Ids | slice = slice(None)) -> Ids:
         """Those rows as one (rows, longest) array, which is at least one column wide."""
-        real, places = self.layout(rows, left=left)
+        real, places = self.layout(rows)
         batch = np.full(real.shape + self.values.shape[1:], PAD, np.int64)
         batch[real] = self.values[places]
         return batch

@@ -23,6 +23,6 @@ def spell_unknown(model: Any, written: Sequence[tuple[Prompt, Hypothesis]], word
         for column in range(1, tokens.shape[1]):
             _, state = model.step(tokens[:, column - 1, None], state)
             if len(rows := np.flatnonzero(tokens[:, column] == UNK)):
-                for row, spelt in zip(rows, model.spell(model.select(state, rows)).tolist(), strict=True):
+                for row, spelt in zip(rows, model.spell(model.select(state, rows, rows)).tolist(), strict=True):
                     if (place := column - len(prompts[row].prefix)) >= 0:
                         hypotheses[row].spelt[place] = word(spelt)

@@ -9,7 +9,7 @@ from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
 from engine.models.base import Generator, Sizes, State, Watched
 from engine.models.layers import HIDDEN
-from engine.models.recurrent import Recurrent, unless_padding
+from engine.models.recurrent import Recurrent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,24 +42,23 @@ class Network(Generator, Watched):
         real = (source if source.ndim == 2 else source[:, :, 0]) != PAD
         encoded, last = self.encoder.read(self.dropout(self.source_embedding(source)), real)
         state = {name: bridge(last[name]) for name, bridge in self.bridges.items()}
-        memory = {"source": encoded, "source_keys": self.keys(encoded), "source_mask": (~real).float() * HIDDEN}
-        return (
-            state | {"attentional": state["hidden_0"] * 0} | {f"{name}_memory": part for name, part in memory.items()}
-        )
+        state["attentional"] = state["hidden_0"] * 0
+        mask = (~real).float()[:, None] * HIDDEN
+        return state | {"source_values": encoded, "source_keys": self.keys(encoded), "source_mask": mask}
 
     def watched(self) -> list[Watched]:
         return [self]
 
     def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
         embedded = self.dropout(self.target_embedding(tokens))
-        features, changed = [], state
+        features, changed, keys = [], state, state["source_keys"].transpose(1, 2)
         for word in embedded.unbind(1):
             hidden, changed = self.decoder(torch.cat([word, changed["attentional"]], dim=-1)[:, None], changed)
-            scores = hidden @ state["source_keys_memory"].transpose(1, 2) + state["source_mask_memory"][:, None]
-            weights = scores.softmax(-1)
+            queries = hidden.reshape(keys.shape[0], -1, self.decoder.width)  # the rows of one source together
+            weights = (queries @ keys + state["source_mask"]).softmax(-1)
             if self.seen is not None:
                 self.seen.append(weights[:, None])
-            context = weights @ state["source_memory"]  # (batch, 1, 2 * width)
+            context = (weights @ state["source_values"]).reshape(-1, 1, self.encoder.outputs)
             features.append(self.dropout(self.combine(torch.cat([context, hidden], dim=-1)).tanh()))
             changed["attentional"] = features[-1][:, 0]
-        return torch.cat(features, dim=1), unless_padding(tokens, changed, state)
+        return torch.cat(features, dim=1), changed

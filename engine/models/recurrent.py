@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from engine.data.ragged import PAD
 from engine.errors import unknown
 from engine.models.base import State
 
@@ -64,9 +63,3 @@ class Recurrent(nn.Module):
             f"{part}_{index}": tensor.transpose(0, 1).reshape(-1, self.outputs)
             for part, tensor in zip(self.parts, tensors, strict=True)
         }
-
-
-def unless_padding(tokens: Tensor, changed: State, state: State) -> State:
-    """A row that was fed PAD keeps its state. This is why a recurrent model takes one token a step."""
-    padding = tokens[:, -1:] == PAD
-    return {name: torch.where(padding, state[name], tensor) for name, tensor in changed.items()}

@@ -9,7 +9,7 @@ from torch.nn import functional
 from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
 from engine.models.base import Generator, Sizes, State
-from engine.models.recurrent import Recurrent, unless_padding
+from engine.models.recurrent import Recurrent
 from engine.settings import require
 
 
@@ -43,8 +43,6 @@ class OneHot(nn.Module):
 
 
 class Network(Generator):
-    stepwise = True
-
     def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.config = config
@@ -69,8 +67,7 @@ class Network(Generator):
         return state
 
     def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
-        features, changed = self.decoder(self.dropout(self.target_embedding(tokens)), state)
-        return features, unless_padding(tokens, changed, state)
+        return self.decoder(self.dropout(self.target_embedding(tokens)), state)
 
     @torch.no_grad()
     def fed_in_training(self, gold: Tensor, state: State) -> Tensor:

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from engine.data.tokenizers import Tokenizer
 from engine.models.base import Generator, Sizes, State
-from engine.models.recurrent import Recurrent, unless_padding
+from engine.models.recurrent import Recurrent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,8 +19,6 @@ class Config(Sizes):
 
 
 class Network(Generator):
-    stepwise = True
-
     def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.embedding = nn.Embedding(tokenizer.sizes[0], config.embedding)
@@ -33,4 +31,4 @@ class Network(Generator):
 
     def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
         features, changed = self.recurrent(self.embedding(tokens), state)
-        return self.dropout(features), unless_padding(tokens, changed, state)
+        return self.dropout(features), changed

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.answers import Answer
-from engine.data.ragged import BOS, EOS, PAD, UNK, Floats, Ragged
+from engine.data.ragged import BOS, EOS, PAD, UNK, Floats
 from engine.data.tokenizers import TextTokenizer
 from engine.decoding.filters import reshape
-from engine.decoding.interface import Hypothesis, Prompt, feed
+from engine.decoding.interface import Hypothesis, Prompt, begin
 from engine.decoding.options import Options
 from engine.errors import UsageError
 from engine.tasks import Model
@@ -50,7 +50,7 @@ class Place:
     def chances(self, options: Options) -> Floats:
         """What sampling would draw from here, after temperature, top-k, top-p and nucleus."""
         prompt = Prompt(limit=1, may_write_unknown=self.chosen == UNK or self.name(UNK) == "<unk>")
-        scores = reshape(self.log_probs[None], [(prompt, Hypothesis())], options)[0]
+        scores = reshape(self.log_probs[None].copy(), [prompt], [[]], options)[0]
         weights = np.exp(scores - scores.max())
         return weights / weights.sum()
 
@@ -77,7 +77,7 @@ def places(model: Model, answer: Answer) -> list[Place]:
 
 
 def places_of(model: Model, prompts: Sequence[Prompt], parts: Sequence[Hypothesis]) -> list[Place]:
-    """Search keeps only what it chose, so the output is fed through the same graphs again."""
+    """Search keeps only what it chose, so the output is fed again just as search fed it, and rounds alike."""
     found: list[Place] = []
 
     def name(token: int) -> str:
@@ -86,8 +86,11 @@ def places_of(model: Model, prompts: Sequence[Prompt], parts: Sequence[Hypothesi
     for part, (prompt, hypothesis) in enumerate(zip(prompts, parts, strict=True)):
         if not (tokens := written(hypothesis)[: MOST_PLACES - len(found)]):
             continue
-        state = model.network.start(Ragged.of([prompt.source]).padded())
-        log_probs = feed(model.network, np.array([[*prompt.prefix, *tokens[:-1]]]), state)[0][0, -len(tokens) :]
+        first, state = begin(model.network, [prompt])
+        log_probs = [first[0]]
+        for token in tokens[:-1]:
+            stepped, state = model.network.step(np.array([[token]]), state)
+            log_probs.append(stepped[0, 0])
         for offset, (token, row) in enumerate(zip(tokens, log_probs, strict=True)):
             text = f" {hypothesis.spelt[offset]}" if offset in hypothesis.spelt else name(token)
             found.append(Place(text=text, chosen=token, log_probs=row, name=name, part=part, offset=offset))

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from engine.answers import Answer
-from engine.decoding.beam import explore
+from engine.decoding.beam import beam_search
+from engine.decoding.interface import Hypothesis
 from engine.decoding.options import Options
 from engine.errors import UsageError
 from engine.probing.places import token_name, work_of, written
@@ -37,7 +38,9 @@ def beam_tree(model: Model, answer: Answer, options: Options, part: int = 0) -> 
         raise UsageError(f"A tree is drawn for a beam of up to {_WIDEST}. /set beam {_WIDTH} narrows it.")
     width, prompt = options.width if options.width > 1 else _WIDTH, work_of(answer).plan.prompts[part]
     limit = min(prompt.limit, _OPEN_ENDED_TOKENS if model.task.open_ended and not options.max_tokens else _MOST_TOKENS)
-    kept, results = explore(model.network, replace(prompt, limit=limit), replace(options, beam=width, n_best=width))
+    kept: list[Hypothesis] = []
+    options = replace(options, beam=width, n_best=width)
+    *_, [results] = beam_search(model.network, [replace(prompt, limit=limit)], options, kept)
     nodes: dict[tuple[int, ...], Node] = {(): Node()}
     for hypothesis in kept:
         path = tuple(written(hypothesis))

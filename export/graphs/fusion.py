@@ -51,11 +51,14 @@ def _rotate(layer: Rotate, *inputs: Tensor) -> Tensor:
 
 
 def _mix(layer: Mix, *inputs: Tensor) -> tuple[Tensor, ...]:
-    def emit(graph: Any, *values: Any) -> Any:
+    def emit(graph: Any, queries: Any, keys: Any, values: Any, mask: Any, *past: Any) -> Any:
         heads = {"q_num_heads_i": layer.heads, "kv_num_heads_i": layer.heads}
-        return _node(graph, "Attention", *values, like=[values[0], *values[4:]], **heads)
+        if mask is None:
+            mask = graph.op("prim::Constant").setType(torch.OptionalType.ofTensor())
+        return _node(graph, "Attention", queries, keys, values, mask, *past, like=[queries, *past], **heads)
 
-    if layer.seen is not None:
+    # Where the heads are apart already, plain products are quicker.
+    if layer.seen is not None or inputs[0].ndim == 4:
         return Mix.forward(layer, *inputs)
     return _Fused.apply(partial(Mix.forward, layer), emit, *inputs)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.data.ragged import PAD, Encoded, Floats, Ids
+from engine.data.ragged import PAD, Encoded, Floats, Ids, batches_by_length
 from engine.decoding.interface import Labeller, feed
 from engine.errors import SeqdeckError
 
@@ -12,6 +12,7 @@ TOLERANCE = 2e-3  # in log-probability; float32 noise is a hundredth of it
 ROUNDING_TOLERANCE = 0.02  # nats a prediction
 _LONGEST = 200
 _STEPS = 3
+_BATCH_TOKENS = 1024
 
 
 def predictions(backend: Any, data: Encoded) -> Floats:
@@ -27,30 +28,38 @@ def _labels(backend: Any, data: Encoded, rows: Ids) -> list[Floats]:
 
 
 def _steps(backend: Any, data: Encoded, rows: Ids) -> list[Floats]:
-    """A whole target at once; then a prefix that is padded on the left, and single tokens among reordered rows."""
+    """A whole target at once; then its beginning, and single tokens among rows that are doubled and reordered."""
     fresh = backend.start(data.source.padded(rows)[:, :_LONGEST])
     target = data.target.padded(rows)[:, :_LONGEST]
-    found = [feed(backend, target, fresh)[0][target != PAD]]
-    target = data.target.padded(rows, left=True)[:, -_LONGEST:]
-    columns = range(max(1, target.shape[1] - _STEPS), target.shape[1])
+    found = [feed(backend, target[:, :-1], fresh)[0][target[:, 1:] != PAD]]
+    columns = range(max(1, target.shape[1] // 2 - 1), target.shape[1])[:_STEPS]
     _, state = feed(backend, target[:, : columns.start], fresh)
+    target, state = target.repeat(2, axis=0), backend.select(state, np.arange(len(rows)).repeat(2))
     for column in columns:
-        order = np.append(np.arange(len(target))[::-1], 0)
-        target = target[order]
-        log_probs, state = backend.step(target[:, column, None], backend.select(state, order))
+        target, backwards = target[::-1].copy(), np.arange(len(target))[::-1].copy()
+        state = backend.select(state, backwards, backwards[len(rows) :])
+        log_probs, state = backend.step(target[:, column, None], state)
         found.append(log_probs[target[:, column, None] != PAD])
     return found
 
 
-def compare(*, onnx: Floats, torch: Floats, unrounded: Floats, precision: str) -> dict[str, Any]:
-    """`torch` is PyTorch on the stored weights, and `unrounded` is PyTorch on the checkpoint's."""
+def rehearse(backend: Any, data: Encoded) -> None:
+    """Have the backend read all the rows."""
+    predict = _labels if isinstance(backend, Labeller) else _steps
+    for rows in batches_by_length(data.lengths, tokens=_BATCH_TOKENS):
+        predict(backend, data, rows)
+
+
+def compare(*, onnx: Floats, torch: Floats, rounded: Floats, unrounded: Floats, precision: str) -> dict[str, Any]:
+    """`onnx` and `torch` are exact on the stored weights, `rounded` is what a CPU will answer, and `unrounded` is
+    PyTorch on the checkpoint's weights."""
     difference = float(np.abs(onnx - torch).max()) if onnx.shape == torch.shape else np.inf
     if not difference <= TOLERANCE:
         raise SeqdeckError(
             f"The export failed: ONNX Runtime and PyTorch disagree by {difference:.2g} in log-probability, "
             f"where {TOLERANCE:g} is allowed. `seqdeck doctor` shows the versions in use."
         )
-    rounding = max(0.0, float((np.exp(unrounded) * (unrounded - torch)).sum(axis=1).mean()))
+    rounding = max(0.0, float((np.exp(unrounded) * (unrounded - rounded)).sum(axis=1).mean()))
     if rounding > ROUNDING_TOLERANCE:
         raise SeqdeckError(
             f"The export failed: {precision} changes this model's predictions by {rounding:.3f} nats, "

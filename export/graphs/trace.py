@@ -12,7 +12,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from engine.models.base import Generator, Network, State, Tagger
+from engine.models.base import Generator, Network, State, Tagger, of_source
 from export.graphs.fusion import fusing, made_standard
 
 OPSET = 18
@@ -34,15 +34,9 @@ def _graph(network: Network, method: Method, inputs: State, others: State) -> on
     outputs = method(inputs)
     one, two = inputs | outputs, others | method(others)
     axes = {
-        name: {
-            axis: f"{name}_{axis}" if axis else "rows" if name in outputs or "rows" not in inputs else "rows_before"
-            for axis, size in enumerate(tensor.shape)
-            if size != two[name].shape[axis]
-        }
+        name: {axis: f"{name}_{axis}" for axis, size in enumerate(tensor.shape) if size != two[name].shape[axis]}
         for name, tensor in one.items()
     }
-    if "rows" in inputs:
-        axes["rows"] = {0: "rows"}
     file = io.BytesIO()
     with warnings.catch_warnings(), fusing(network):
         warnings.simplefilter("ignore")  # about tracing in general; the parity check tells whether this trace is right
@@ -82,16 +76,28 @@ def trace(network: Network, features: tuple[int, ...]) -> dict[str, onnx.ModelPr
     def select(given: State) -> State:
         return _next(network.select({name: given[name] for name in given if name != "rows"}, given["rows"]))
 
-    fresh = [start(source) for source in sources]
-    tokens = [torch.ones(rows, 1 if network.stepwise else rows, dtype=torch.long) for rows in (2, 3)]
-    states = [fresh[0] | network.step(tokens[0][:, :1], fresh[0])[1], fresh[1] | network.step(tokens[1], fresh[1])[1]]
-    steps = [{"tokens": fed} | state for fed, state in zip(tokens, states, strict=True)]
-    picks = [{"rows": fed[:, 0]} | state for fed, state in zip(tokens, states, strict=True)]
-    graphs = {"start": _graph(network, start, *sources), "step": _graph(network, step, *steps)}
-    graphs["select"] = _graph(network, select, *picks)
+    def select_graph(wanted: bool) -> onnx.ModelProto:
+        parts = [{name: state[name] for name in state if of_source(name) == wanted} for state in states]
+        return _graph(network, select, *({"rows": fed(1, part)["tokens"][:, 0]} | part for part in parts))
+
+    def fed(length: int, state: State) -> State:
+        return {"tokens": torch.ones(len(next(iter(state.values()))), length, dtype=torch.long)} | state
+
+    def after(length: int, state: State) -> State:
+        return state | network.step(fed(length, state)["tokens"], state)[1]
+
+    states = [after(length, start(source)) for length, source in enumerate(sources, 1)]
+    singly = [fed(1, state) for state in states]
+    at_once = singly if network.stepwise else [fed(length, state) for length, state in enumerate(states, 2)]
+    graphs = {"start": _graph(network, start, *sources), "step": _graph(network, step, *singly)}
+    graphs["select"] = select_graph(False)
+    if any(map(of_source, states[0])):
+        graphs["select_sources"] = select_graph(True)
+    if not network.stepwise:
+        graphs["read"] = _graph(network, step, *at_once)
     if network.watched():
         graphs["attention"] = _graph(
-            network, lambda given: {"attention": network.attention(given["tokens"], given)}, *steps
+            network, lambda given: {"attention": network.attention(given["tokens"], given)}, *at_once
         )
     if spell := getattr(network, "spell", None):
         graphs["spell"] = _graph(network, lambda given: {"characters": spell(given)}, *states)

@@ -22,7 +22,7 @@ from engine.settings import Settings
 from export.bundle import WEIGHTS
 from export.graphs.trace import PREFIX
 
-_SCALE = ".scale"
+SCALE = ".scale"
 _TYPES = {"F32": TensorProto.FLOAT, "F16": TensorProto.FLOAT16, "I8": TensorProto.INT8, "I64": TensorProto.INT64}
 
 
@@ -36,7 +36,7 @@ def store(network: Network, folder: Path, precision: str) -> None:
             stored[name] = weight.half()
         else:
             scale = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12) / 127
-            stored[name], stored[name + _SCALE] = (weight / scale).round().to(torch.int8), scale
+            stored[name], stored[name + SCALE] = (weight / scale).round().to(torch.int8), scale
     (folder / WEIGHTS).write_bytes(save(stored))
 
 
@@ -45,7 +45,7 @@ def restore(folder: Path, settings: Settings, tokenizer: Tokenizer) -> Network:
     network = models.build(settings, tokenizer)
     try:
         stored = load_file(folder / WEIGHTS)
-        scales = {name.removesuffix(_SCALE): stored.pop(name) for name in list(stored) if name.endswith(_SCALE)}
+        scales = {name.removesuffix(SCALE): stored.pop(name) for name in list(stored) if name.endswith(SCALE)}
         network.load_state_dict(stored | {name: stored[name] * scale for name, scale in scales.items()})
     except (OSError, SafetensorError, RuntimeError, KeyError) as error:
         raise damaged(folder / WEIGHTS, error) from error
@@ -74,11 +74,35 @@ def link(model: onnx.ModelProto, folder: Path) -> None:
         elif _TYPES[header[name]["dtype"]] == traced.data_type:
             initializers.append(reference(name, traced.name))
         else:
-            initializers.append(reference(name, name))
-            wide = f"{name}.unscaled" if name + _SCALE in header else traced.name
-            widening.append(helper.make_node("Cast", [name], [wide], to=TensorProto.FLOAT))
-            if name + _SCALE in header:
-                initializers.append(reference(name + _SCALE, name + _SCALE))
-                widening.append(helper.make_node("Mul", [wide, name + _SCALE], [traced.name]))
-    nodes = [*widening, *graph.node]
+            parts = [part for part in (name, name + SCALE) if part in header]
+            initializers += [reference(part, part) for part in parts]
+            widening += _widened(parts, traced.name)
+    tables = {PREFIX + name: [name, name + SCALE] for name in header if name + SCALE in header}
+    nodes = [*widening]
+    for node in graph.node:
+        if node.op_type == "Gather" and node.input[0] in tables:  # only the rows that are looked up need widening
+            rows = [f"{node.output[0]}.{part}" for part in tables[node.input[0]]]
+            for table, found in zip(tables[node.input[0]], rows, strict=True):
+                nodes.append(helper.make_node("Gather", [table, node.input[1]], [found]))
+            nodes += _widened(rows, node.output[0])
+        else:
+            nodes.append(node)
     graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, initializers))
+    prune(graph)
+
+
+def _widened(parts: list[str], out: str) -> list[onnx.NodeProto]:
+    """From the values, and their scales if they have any."""
+    cast = helper.make_node("Cast", parts[:1], [f"{out}.unscaled" if parts[1:] else out], to=TensorProto.FLOAT)
+    return [cast, *(helper.make_node("Mul", [cast.output[0], scale], [out]) for scale in parts[1:])]
+
+
+def prune(graph: onnx.GraphProto) -> None:
+    """Drop what no output depends on, which ONNX Runtime would compute at load all the same."""
+    needed, nodes = {output.name for output in graph.output}, []
+    for node in reversed(graph.node):
+        if needed.intersection(node.output):
+            needed.update(node.input)
+            nodes.append(node)
+    initializers = [one for one in graph.initializer if one.name in needed]
+    graph.CopyFrom(helper.make_graph(nodes[::-1], graph.name, graph.input, graph.output, initializers))

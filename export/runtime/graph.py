@@ -11,7 +11,7 @@ import onnxruntime as ort
 from engine import hardware
 
 CUDA = "CUDAExecutionProvider"
-_MOST_THREADS = 4  # a step of these models is too short to share out further
+_MOST_LANES = 4  # by then Python's share of a step keeps one core busy
 
 ort.set_default_logger_severity(4)  # it logs in colour to standard error, over the app; failures are raised anyway
 
@@ -24,6 +24,15 @@ class NoCuda(Exception):
 class Place:
     gpu: int | None = None
     threads: int | None = None
+    exact: bool = False  # whether to pass over the graphs that compute in int8
+
+    @property
+    def rounds(self) -> bool:
+        return self.gpu is None and not self.exact
+
+    @property
+    def lanes(self) -> int:
+        return 1 if self.gpu is not None else self.threads or min(hardware.cores(), _MOST_LANES)
 
 
 class Graph:
@@ -32,9 +41,10 @@ class Graph:
     def __init__(self, path: Path, place: Place, *, fetched: tuple[str, ...] = ()) -> None:
         options = ort.SessionOptions()
         options.log_severity_level = 4
-        options.intra_op_num_threads = place.threads or min(hardware.cores(), _MOST_THREADS)
-        # Each graph has its own threads, which would go on spinning while the next graph needs the cores.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would plan afresh for every shape, and each step has a new one
+        # Products of int8 overflow on x86 chips without VNNI, unless the weights are made unsigned there.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         providers: list[Any] = ["CPUExecutionProvider"]
         if place.gpu is not None:
             # Without TF32, a GPU's answers are the CPU's.
@@ -44,16 +54,16 @@ class Graph:
             raise NoCuda
         self.inputs: dict[str, list[int | str]] = {node.name: node.shape for node in self._session.get_inputs()}
         device = ("cpu", 0) if place.gpu is None else ("cuda", place.gpu)
-        names = [node.name for node in self._session.get_outputs()]
+        self._names = names = [node.name for node in self._session.get_outputs()]
         self._outputs = [(name, *(("cpu", 0) if name in fetched else device)) for name in names]
         self._keys = [name.removeprefix("next_") for name in names]
-        self._fetched = fetched
+        self._fetched = [name for name in names if name in fetched]
         self.binds = place.gpu is not None  # on a CPU, arrays are not copied, and are quicker to pass
 
     def __call__(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """The outputs by name, where `next_x` is given as `x`. Values that the graph has no use for are ignored."""
         if not self.binds:
-            outputs = self._session.run(None, {name: values[name] for name in self.inputs})
+            outputs = self._session.run(self._names, {name: values[name] for name in self.inputs})
             return dict(zip(self._keys, outputs, strict=True))
         binding = self._session.io_binding()  # a new one each time, so that no run writes over an earlier state
         for name in self.inputs:

@@ -25,13 +25,14 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Lo
     """The CPU goes first: then a damaged bundle is not blamed on the GPU, and the GPU has answers to agree with."""
     tokenizer = load_tokenizer(bundle.verified().folder)
 
-    def on(gpu: int | None) -> Model:
-        return Model(bundle.task, tokenizer, open_backend(bundle.folder, Place(gpu, threads)), bundle.manifest.settings)
+    def on(gpu: int | None, *, exact: bool = False) -> Model:
+        backend = open_backend(bundle.folder, Place(gpu, threads, exact))
+        return Model(bundle.task, tokenizer, backend, bundle.manifest.settings)
 
     index = hardware.cuda_index(device)
     try:
         on_cpu = on(None)
-        if (expected := on_cpu.network.try_out()).shape[-1] != tokenizer.sizes[1]:
+        if on_cpu.network.try_out().shape[-1] != tokenizer.sizes[1]:
             raise ValueError("its tokenizer and its graphs do not match")
     except Exception as error:  # ONNX Runtime's errors have no common base
         raise SeqdeckError(f"The bundle {bundle.folder} is damaged: {str(error).strip()}") from error
@@ -42,7 +43,7 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Lo
     try:
         cuda.load_libraries()
         on_gpu = on(index)
-        if not np.allclose(on_gpu.network.try_out(), expected, atol=0.02):
+        if not np.allclose(on_gpu.network.try_out(), on(None, exact=True).network.try_out(), atol=0.02):
             raise ValueError("its answers differ from the CPU's")
         return Loaded(bundle, on_gpu, f"CUDA:{index}")
     except Exception as error:
