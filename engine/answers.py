@@ -1,6 +1,7 @@
 """What a model says, and how well it did."""
 
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any, NamedTuple
 
 
@@ -16,13 +17,19 @@ class Token(NamedTuple):
 class Answer:
     input: str
     output: str = ""
-    tokens: list[Token] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)  # with the next two, the columns of `tokens`
+    probs: list[float] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
     runners_up: list[str] = field(default_factory=list)  # the rest of an n-best list
     truth: str | None = None  # where the right answer can be computed
     notes: list[str] = field(default_factory=list)  # what a person must know to trust the output
     cut: bool = False  # the output ends at the token limit, not where the model ended it
     refused: bool = False  # the notes say why
     work: Any = field(default=None, compare=False, repr=False)  # how a generator came to it, for probing
+
+    @property
+    def tokens(self) -> list[Token]:
+        return list(map(Token, self.pieces, self.probs, self.tags or repeat(None)))
 
     def record(self) -> dict[str, Any]:
         """The answer as JSON gives it."""

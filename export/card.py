@@ -40,8 +40,8 @@ def model_card(manifest: Manifest) -> str:
         "",
         f"Over {parity['predictions']:,} predictions on validation inputs, in shapes other than the traced ones, "
         f"ONNX Runtime's log-probabilities were within {parity['largest_difference']:.1e} of PyTorch's on the same "
-        f"weights. Storing those as {manifest.precision} moved the predictions by {parity['rounding_nats']:.1e} nats "
-        "(mean KL divergence).",
+        f"weights, in fp32. Rounding to {manifest.precision} moved a CPU's predictions by "
+        f"{parity['rounding_nats']:.1e} nats (mean KL divergence).",
         "",
         "## Data, credit and terms",
         "",

@@ -1,6 +1,7 @@
 """One suite for every preset: each is shrunk, learns five examples by heart, and is exported."""
 
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,6 +16,9 @@ from engine.probing.attention import attention
 from engine.probing.places import places
 from engine.tasks import TASKS
 from export.bundle import Bundle
+from export.graphs.exporting import write_graphs
+from export.runtime.backend import open_backend
+from export.runtime.graph import Place
 from export.runtime.loading import load
 from tests.support.models import in_torch
 from tests.support.toy import toy_file
@@ -125,6 +129,13 @@ def test_onnx_is_pytorch(learnt):
         np.testing.assert_allclose(one, other, atol=1e-3)
     assert outputs(learnt.onnx, learnt.texts, beam=3) == outputs(learnt.torch, learnt.texts, beam=3)
     assert learnt.bundle.manifest.parity["passed"]
+
+
+def test_int8_answers_alike(learnt, tmp_path):
+    folder = shutil.copytree(learnt.bundle.folder, tmp_path / "int8")
+    write_graphs(learnt.torch.network._network, learnt.torch, learnt.examples, folder, "int8")
+    rounded = replace(learnt.onnx, network=open_backend(folder, Place()))
+    assert outputs(rounded, learnt.texts) == outputs(learnt.torch, learnt.texts)
 
 
 def test_a_moved_bundle_answers_the_same(learnt, tmp_path):

@@ -98,7 +98,7 @@ def places_of(model: Model, prompts: Sequence[Prompt], parts: Sequence[Hypothesi
 
 
 def _tags(model: Model, answer: Answer) -> list[Place]:
-    if not answer.tokens:
+    if not answer.tags:
         work_of(answer)
     typed, spelt = spelling(model, answer.input)
     rows, name = label(model, [spelt], Options())[:MOST_PLACES], model.tokenizer.tags.__getitem__

@@ -13,9 +13,10 @@ from typing import Self
 from engine.data.graphemes import graphemes
 from engine.data.habits import Habits
 
-ADDRESS = re.compile(r"(?:https?://|www\.)\S*[\w/]|(?<![\w.+-])[\w.+-]{1,64}@\w[\w.-]*\w|(?<!\S)[@#]\w{2,}")
+_ADDRESS = r"(?:https?://|www\.)\S*[\w/]|(?<![\w.+-])[\w.+-]{1,64}@\w[\w.-]*\w|(?<!\S)[@#]\w{2,}"
 _NUMBER = r"\d+(?:[.,:/]\d+)*"
-_CARRIED = re.compile(rf"{ADDRESS.pattern}|\b[A-Z]+\d\w*|(?<!\w){_NUMBER}|(?<!\w)\w+(?:_\w+)+")
+_CARRIED = rf"{_ADDRESS}|\b[A-Z]+\d\w*|(?<!\w){_NUMBER}|(?<!\w)\w+(?:_\w+)+"
+_MAY_CARRY = re.compile(r"[\d@#_/]|www")  # far quicker to search for
 _OUTPUT_NUMBER = re.compile(_NUMBER)
 _STAND_INS = ("25", "40", "15", "30", "18", "60", "17", "24", "50", "14", "16", "70", "80", "22", "35")
 _PLAIN = str.maketrans(dict.fromkeys("„“”«»", '"') | dict.fromkeys("‚‘’", "'") | dict.fromkeys("\xad\u200b"))
@@ -48,7 +49,8 @@ class Frame:
             one for one in set(graphemes(text)) if not (one.isalnum() and one < "\u0250") and _strange(one, knows)
         }
         foreign = "|".join(re.escape(one) for one in sorted(strange, reverse=True) if one[0].isalnum())
-        text = re.sub(_CARRIED.pattern + (f"|(?:{foreign})+" if foreign else ""), set_aside, text)
+        if foreign or _MAY_CARRY.search(text):
+            text = re.sub(_CARRIED + (f"|(?:{foreign})+" if foreign else ""), set_aside, text)
         if symbols := "|".join(re.escape(one) for one in sorted(strange, reverse=True) if not one[0].isalnum()):
             text = frame._without_symbols(text, re.compile(f"(?:{symbols})+"))
         if not any(map(str.isalpha, text)):

@@ -18,6 +18,7 @@ def _tiny(default: Preset, *, valid_examples: int, **sizes: int) -> Preset:
         "validations": 2,
         "valid_examples": valid_examples,
     }
+    sizes |= {"heads": 2} if "heads" in default.settings.model else {}
     settings = default.settings.changed(f"{key}={value}" for key, value in (quick | sizes).items())
     return replace(default, name="tiny", about="for tests", budget=Budget(steps=50), settings=settings)
 
@@ -34,7 +35,7 @@ _REVERSER = _preset(
     "strings",
     Budget(minutes=1, steps=2000),
     family="encoder_decoder",
-    model={"width": 64, "heads": 4, "feed_forward": 128, "encoder_layers": 1, "decoder_layers": 1, "dropout": 0.0}
+    model={"width": 64, "heads": 2, "feed_forward": 128, "encoder_layers": 1, "decoder_layers": 1, "dropout": 0.0}
     # Told its place from the end, a source character need only be matched with the same place of the output.
     | {"positions": 64, "count_from_end": True},
     tokens="characters",
@@ -62,7 +63,7 @@ _TRANSLATOR = _preset(
     "multi30k",
     Budget(minutes=5, epochs=60),
     family="encoder_decoder",
-    model={"width": 192, "heads": 4, "feed_forward": 384, "encoder_layers": 3, "decoder_layers": 2, "dropout": 0.1}
+    model={"width": 192, "heads": 4, "feed_forward": 576, "encoder_layers": 3, "decoder_layers": 2, "dropout": 0.1}
     | {"positions": 0, "count_from_end": False},
     tokens="subwords",
     tokenizer={"vocabulary": 4000},
@@ -119,7 +120,7 @@ _WRITER = _preset(
     "arxiv",
     Budget(minutes=5, epochs=20),
     family="decoder_only",
-    model={"width": 192, "heads": 4, "feed_forward": 576, "layers": 4, "context": 160, "dropout": 0.0},
+    model={"width": 192, "heads": 4, "feed_forward": 704, "layers": 4, "context": 160, "dropout": 0.0},
     tokens="subwords",
     tokenizer={"vocabulary": 4096},
     training=Training(batch_tokens=2400, valid_examples=100),

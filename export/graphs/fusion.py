@@ -9,7 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from engine.models.layers import Mix, Norm, Rotate
+from engine.models.layers import Norm, Rotate
 
 _OPSET, _IR = 23, 11  # which have these operators; the exporter knows only older ones, so it is told that they are ours
 _DOMAIN = "fused"
@@ -27,43 +27,27 @@ class _Fused(torch.autograd.Function):
         return emit(graph, *inputs)
 
 
-def _node(graph: Any, name: str, *inputs: Any, like: list[Any], **attributes: Any) -> Any:
-    """Each output has the type of an input in `like`, and its width, but not the sizes that it was traced at."""
-    found = graph.op(f"{_DOMAIN}::{name}", *inputs, outputs=len(like), **attributes)
-    for output, model in zip(found if len(like) > 1 else [found], like, strict=True):
-        if (rank := model.type().dim()) is not None:
-            output.setType(model.type().with_sizes([None] * rank))
-    return found
+def _node(graph: Any, name: str, x: Any, *inputs: Any, **attributes: Any) -> Any:
+    """The output has the type and the rank of `x`, but not the sizes that it was traced at."""
+    found, rank = graph.op(f"{_DOMAIN}::{name}", x, *inputs, **attributes), x.type().dim()
+    return found if rank is None else found.setType(x.type().with_sizes([None] * rank))
 
 
 def _norm(layer: Norm, x: Tensor) -> Tensor:
     def emit(graph: Any, x: Any, weight: Any) -> Any:
-        return _node(graph, "RMSNormalization", x, weight, like=[x], epsilon_f=layer.epsilon)
+        return _node(graph, "RMSNormalization", x, weight, epsilon_f=layer.epsilon)
 
     return _Fused.apply(lambda x, _: Norm.forward(layer, x), emit, x, layer.weight)
 
 
 def _rotate(layer: Rotate, *inputs: Tensor) -> Tensor:
     def emit(graph: Any, *values: Any) -> Any:
-        return _node(graph, "RotaryEmbedding", *values, like=[values[0]], num_heads_i=layer.heads)
+        return _node(graph, "RotaryEmbedding", *values, num_heads_i=layer.heads)
 
     return _Fused.apply(partial(Rotate.forward, layer), emit, *inputs)
 
 
-def _mix(layer: Mix, *inputs: Tensor) -> tuple[Tensor, ...]:
-    def emit(graph: Any, queries: Any, keys: Any, values: Any, mask: Any, *past: Any) -> Any:
-        heads = {"q_num_heads_i": layer.heads, "kv_num_heads_i": layer.heads}
-        if mask is None:
-            mask = graph.op("prim::Constant").setType(torch.OptionalType.ofTensor())
-        return _node(graph, "Attention", queries, keys, values, mask, *past, like=[queries, *past], **heads)
-
-    # Where the heads are apart already, plain products are quicker.
-    if layer.seen is not None or inputs[0].ndim == 4:
-        return Mix.forward(layer, *inputs)
-    return _Fused.apply(partial(Mix.forward, layer), emit, *inputs)
-
-
-_FUSED: dict[type, Callable[..., Any]] = {Norm: _norm, Rotate: _rotate, Mix: _mix}
+_FUSED: dict[type, Callable[..., Any]] = {Norm: _norm, Rotate: _rotate}
 
 
 @contextmanager

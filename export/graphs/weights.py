@@ -23,6 +23,7 @@ from export.bundle import WEIGHTS
 from export.graphs.trace import PREFIX
 
 SCALE = ".scale"
+_LARGEST = 64  # an x86 chip without VNNI adds two products with bytes in 16 bits, which more would overflow
 _TYPES = {"F32": TensorProto.FLOAT, "F16": TensorProto.FLOAT16, "I8": TensorProto.INT8, "I64": TensorProto.INT64}
 
 
@@ -35,7 +36,7 @@ def store(network: Network, folder: Path, precision: str) -> None:
         elif precision == "fp16":
             stored[name] = weight.half()
         else:
-            scale = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12) / 127
+            scale = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12) / _LARGEST
             stored[name], stored[name + SCALE] = (weight / scale).round().to(torch.int8), scale
     (folder / WEIGHTS).write_bytes(save(stored))
 

@@ -42,9 +42,6 @@ class Graph:
         options = ort.SessionOptions()
         options.log_severity_level = 4
         options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would plan afresh for every shape, and each step has a new one
-        # Products of int8 overflow on x86 chips without VNNI, unless the weights are made unsigned there.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         providers: list[Any] = ["CPUExecutionProvider"]
         if place.gpu is not None:
             # Without TF32, a GPU's answers are the CPU's.

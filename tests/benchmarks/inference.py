@@ -1,122 +1,164 @@
 """Text in to text out, beside the fastest peer in the same run. It needs `pip install ctranslate2`.
 
-python -m tests.benchmarks.inference [--threads 1] [--device cpu] [--json]
+python -m tests.benchmarks.inference [--threads 1] [--device cpu] [--json] [GROUP...]
 
-Times are the best of three turns, in milliseconds. `ratio` is the peer's time over ours, so above 1 is faster.
+Each figure is the best of several turns. `ratio` is the peer's over ours, so above 1 is better.
 """
 
 import argparse
 import json
+import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import nltk
+import sacrebleu
+import torch
 
 from engine.decoding.options import Options
 from engine.tasks import TASKS
 from export.bundle import Bundle
+from export.graphs.exporting import export_run
 from export.runtime.loading import load
-from tests.benchmarks import peers
-from tests.support.commands import SEQDECK
+from tests.benchmarks import fronts, peer_pipe, peers
+from tests.benchmarks.race import TURNS, milliseconds, race, row
+from tests.support.models import in_torch
+from tests.support.training import sets, train
 
-TURNS = 3
-
-
-def race(name, ours, peer, *, units=1):
-    """Also gives the share of their outputs that are the same, where both return lists of them."""
-    times, outputs = {ours: [], peer: []}, {}
-    for job in [ours, peer] * TURNS:
-        began = time.perf_counter()
-        outputs[job] = job()
-        times[job].append(1000 * (time.perf_counter() - began) / units)
-    row = {"name": name, "ours": min(times[ours]), "peer": min(times[peer])}
-    row["ratio"] = row["peer"] / row["ours"]
-    if isinstance(outputs[peer], list):
-        row["same"] = sum(map(str.__eq__, outputs[ours], outputs[peer])) / len(outputs[peer])
-    return row
+CT2 = "CTranslate2"
 
 
-def translation(model, peer, pieces):
-    texts = [example.source for example in TASKS["translate"].corpus("mixed").load().valid]
-    texts = random.Random(0).sample(texts, 3000)
+@cache
+def examples(task, corpus, count):
+    """From the validation part, in a fixed random order."""
+    return random.Random(0).sample(TASKS[task].corpus(corpus).load().valid, count)
 
-    def ours(batches, beam):
-        options = Options(beam=beam, split=False)
-        return [answer.output for batch in batches for answer in model.task.answer(model, batch, options)]
 
-    def theirs(batches, beam):
-        how = {"beam_size": beam, "max_batch_size": 64, "max_decoding_length": 128}
-        found = (one for batch in batches for one in peer.translate_batch(pieces.encode(batch, out_type=str), **how))
-        return [pieces.decode(one.hypotheses[0]) for one in found]
+def answers(model, batches, **options):
+    options = Options(**options)
+    return [answer.output for batch in batches for answer in model.task.answer(model, batch, options)]
 
-    singly = [[text] for text in texts[:100]]
+
+def translation(args):
+    texts, references, _ = map(list, zip(*examples("translate", "mixed", 3000), strict=True))
+    model, pieces = load(Bundle.find("translate"), args.device, args.threads).model, peers.pieces("translate")
+    engines = peers.engines(peers.converted("translate", args.device), args.device, args.threads)
+    singly = [[text] for text in texts[:200]]
+
+    def theirs(batches, beam, engine, size):
+        return [one for batch in batches for one in peer_pipe.translate(engine, pieces, batch, beam=beam, batch=size)]
+
     for name, batches, beam in (("one", singly, 1), ("file", [texts], 1), ("beam", [texts], 5)):
-        row = race(
-            f"translate-{name}", partial(ours, batches, beam), partial(theirs, batches, beam), units=len(batches)
-        )
-        assert row["same"] > 0.5, "the peer does not compute our model"  # it rounds to int8, and frames nothing
-        yield row
+        settings = [(engine, size) for engine in engines for size in ((1,) if batches is singly else (8, 16, 32, 64))]
+        trial = [batch[:1000] for batch in batches]
+        settings.sort(key=lambda setting: milliseconds(partial(theirs, trial, beam, *setting)))
+        jobs = partial(answers, model, batches, beam=beam, split=False), partial(theirs, batches, beam, *settings[0])
+        ours, peer = (job() for job in jobs)
+        same = sum(map(str.__eq__, ours, peer)) / len(ours)
+        bleu = [sacrebleu.corpus_bleu(side, [references[: len(side)]], force=True).score for side in (ours, peer)]
+        assert same > 0.5 and bleu[0] > bleu[1] - 1, "the two do not answer alike"
+        timed = race(f"translate-{name}", *jobs, CT2, units=len(batches), turns=3 if beam > 1 else TURNS)
+        yield timed | {"same": same, "bleu": bleu[0], "peer_bleu": bleu[1]}
 
 
-def continuation(model, peer, pieces):
-    prompt = TASKS["continue"].example
-    runs = (Options(seed=seed, max_tokens=200) for seed in range(100))
-    options = next(one for one in runs if model.task.answer(model, [prompt], one)[0].cut)
-
-    def theirs():
-        how = {"min_length": 200, "max_length": 200, "sampling_topk": 0, "sampling_temperature": 0.7}
-        return pieces.decode(
-            [one.token for one in peer.generate_tokens(["<s>", *pieces.encode(prompt, out_type=str)], **how)]
-        )
-
-    yield race("continue-one", lambda: list(model.task.stream(model, prompt, options)), theirs)
-
-
-def tagging(model):
-    texts, peer = [example.source for example in TASKS["tag"].corpus("ewt").load().train[:5000]], peers.perceptron()
-
-    def theirs():
-        tagged = (peer.tag(nltk.word_tokenize(text, preserve_line=True)) for text in texts)
-        return "\n".join(" ".join(map("/".join, sentence)) for sentence in tagged)
-
-    yield race("tag-file", lambda: model.task.answer(model, texts, Options()), theirs)
-
-
-def starting():
-    """The peer here is no more than importing ONNX Runtime."""
-    commands = (
-        [SEQDECK, "translate", "--device=cpu", TASKS["translate"].example],
-        [sys.executable, "-c", "import onnxruntime"],
+def continuation(args):
+    model, pieces = load(Bundle.find("continue"), args.device, args.threads).model, peers.pieces("continue")
+    engines = peers.engines(peers.converted("continue", args.device), args.device, args.threads)
+    prompt, options = TASKS["continue"].example, fronts.long_sample(model)
+    streams = [partial(peers.streamed, engine, pieces, prompt) for engine in engines]
+    stream = min(streams, key=lambda one: milliseconds(lambda: list(one())))
+    yield race(
+        "continue-one",
+        lambda: list(model.task.stream(model, prompt, options)),
+        lambda: pieces.decode(list(stream())),
+        CT2,
+        turns=30,
     )
-    yield race("cold-answer", *(partial(subprocess.run, words, capture_output=True, check=True) for words in commands))
 
 
-def rows(folder, device, threads):
-    for task, job in (("translate", translation), ("continue", continuation)):
-        peer = peers.in_ctranslate2(task, folder, device=device, threads=threads)
-        yield from job(load(Bundle.find(task), device, threads).model, *peer)
-    yield from tagging(load(Bundle.find("tag"), "cpu", 1).model)
-    yield from starting()
+def tagging(args):
+    texts = [example.source for example in TASKS["tag"].corpus("ewt").load().train[:5000]]
+    perceptron, spacy_tagger = peers.perceptron(), peers.spacy_tagger()
+
+    def ours(batches):
+        fresh = [load(Bundle.find("tag"), "cpu", 1).model for _ in range(TURNS)]  # which remember no word
+        return lambda: answers(fresh.pop(), batches)
+
+    def by_nltk(texts):
+        tagged = (perceptron.tag(nltk.word_tokenize(text, preserve_line=True)) for text in texts)
+        return [" ".join(map("/".join, sentence)) for sentence in tagged]
+
+    def by_spacy():
+        return [" ".join(f"{word.text}/{word.tag_}" for word in words) for words in spacy_tagger.pipe(texts)]
+
+    yield race("tag-one", ours([[text] for text in texts[:200]]), partial(by_nltk, texts[:200]), "NLTK", units=200)
+    yield race("tag-file", ours([texts]), partial(by_nltk, texts), "NLTK")
+    if spacy_tagger:
+        yield race("tag-file-spacy", ours([texts]), by_spacy, "spaCy", turns=3)
+
+
+def beside_pytorch(name, bundle, texts, args, **options):
+    models = load(bundle, args.device, args.threads).model, in_torch(bundle)
+    torch.set_num_threads(args.threads)
+    for size, batches in (("one", [[text] for text in texts[:20]]), ("file", [texts])):
+        jobs = (partial(answers, model, batches, temperature=0, **options) for model in models)
+        yield race(f"{name}-{size}", *jobs, "PyTorch", units=len(batches), turns=3)
+
+
+def reversal(args):
+    words = [example.source for example in examples("reverse", "wordnet", 3000)]
+    yield from beside_pytorch("reverse", Bundle.find("reverse"), words, args)
+
+
+def barely_trained(task, preset):
+    """The real shape and vocabulary, after one step: that costs as much to run as a trained model."""
+    words = [task, "--preset", preset, "--steps", 1, "--threads", 1, *sets(validations=1, valid_examples=20)]
+    return train(words, name=f"{task}-{preset}")
+
+
+def classics(args):
+    for task in TASKS.values():
+        for preset in (preset for preset in task.presets if preset.name not in ("default", "tiny")):
+            run = barely_trained(task.name, preset.name)
+            texts = [task.question(example)[0] for example in examples(task.name, preset.corpus, 300)]
+            yield from beside_pytorch(run.name, Bundle.find(run.name), texts, args, max_tokens=15)
+
+
+def exporting(args):
+    """Ours traces the graphs, calibrates them and checks them against PyTorch; the peer only writes weights."""
+    run = barely_trained("translate", "default")
+    ours = min(milliseconds(partial(export_run, run, Path(f"out-{turn}"), precision="int8")) for turn in range(3))
+    yield row("export", ours, min(milliseconds(partial(peers.converted, "translate", "cpu")) for _ in range(3)), CT2)
+
+
+def processes(args):
+    yield from fronts.rows([example.source for example in examples("translate", "mixed", 3000)], args.threads)
+
+
+GROUPS = {job.__name__: job for job in (translation, continuation, tagging, processes, reversal, classics, exporting)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)} (default: all)")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
+    if data := os.environ.get("SEQDECK_DATA"):
+        os.environ["SEQDECK_DATA"] = str(Path(data).resolve())
     with tempfile.TemporaryDirectory() as folder:
-        found = rows(Path(folder), args.device, args.threads)
+        os.environ["SEQDECK_HOME"] = folder
+        os.chdir(folder)
+        found = (one for name in args.groups or GROUPS for one in GROUPS[name](args))
         if args.json:
             print(json.dumps(list(found)))
-        for row in found:
-            same = f"  {row['same']:.0%} the same" if "same" in row else ""
-            print(f"{row['name']:15} {row['ours']:9,.1f} {row['peer']:9,.1f}  {row['ratio']:.2f}{same}", flush=True)
+        for one in found:
+            line = "{name:28} {ours:9,.2f} {peer:9,.2f} {unit:2} {ratio:6.2f}  {against}"
+            line += ": {same:.0%} the same, BLEU {bleu:.1f} and {peer_bleu:.1f}" * ("same" in one)
+            print(line.format(**one), flush=True)
 
 
 if __name__ == "__main__":

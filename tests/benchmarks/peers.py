@@ -1,7 +1,10 @@
 """The engines that users would pick instead, given our own weights where they can take them."""
 
+import importlib.util
 import json
+import tempfile
 import zipfile
+from pathlib import Path
 
 import ctranslate2
 import numpy as np
@@ -9,9 +12,9 @@ from ctranslate2 import specs
 
 from engine.storage import data_home
 from export.bundle import Bundle
-from tests.support.models import in_torch
+from tests.support.models import in_torch, shipped
 
-_SHAPE = {"rms_norm": True, "rotary_dim": 0, "rotary_interleave": False}
+_SHAPE = {"rms_norm": True, "rotary_dim": 0, "rotary_interleave": False, "multi_query_attention": True}
 
 
 def _fill(spec, stack, table):
@@ -39,11 +42,14 @@ def _fill(spec, stack, table):
     return spec
 
 
-def in_ctranslate2(task, folder, *, device, threads):
-    """The shipped model as a `Translator` or a `Generator`, in int8 on a CPU and fp16 on CUDA, with its tokenizer."""
-    model = in_torch(Bundle.find(task))
-    network, pieces = model.network._network, model.tokenizer._processor
-    vocabulary, heads = pieces.id_to_piece(list(range(len(pieces)))), network.decoder.shape.heads
+def pieces(task):
+    return shipped(task).tokenizer._processor
+
+
+def converted(task, device):
+    """A new folder with the shipped model, in int8 for a CPU and in fp16 for CUDA."""
+    network, tokens = in_torch(Bundle.find(task)).network._network, pieces(task)
+    vocabulary, heads = tokens.id_to_piece(list(range(len(tokens)))), network.decoder.shape.heads
     crosses = task == "translate"
     decoder = specs.TransformerDecoderSpec(len(network.decoder.blocks), heads, with_encoder_attention=crosses, **_SHAPE)
     _fill(decoder, network.decoder, network.embedding)
@@ -59,10 +65,28 @@ def in_ctranslate2(task, folder, *, device, threads):
     spec.config.layer_norm_epsilon = 1e-6
     spec.validate()
     spec.optimize(quantization="int8" if device == "cpu" else "float16")
-    (folder := folder / task).mkdir()
-    spec.save(str(folder))
-    engine = ctranslate2.Translator if crosses else ctranslate2.Generator
-    return engine(str(folder), device=device, intra_threads=threads), pieces
+    spec.save(folder := tempfile.mkdtemp(prefix=task, dir="."))
+    return folder
+
+
+def engines(folder, device, threads):
+    """With the threads on one batch, and with a batch each."""
+    kind = ctranslate2.Translator if "translate" in Path(folder).name else ctranslate2.Generator
+    shares = {(threads, 1), (1, threads)}
+    return [kind(folder, device=device, intra_threads=intra, inter_threads=inter) for intra, inter in shares]
+
+
+def streamed(engine, tokens, prompt, length=200):
+    how = {"min_length": length, "max_length": length, "sampling_topk": 0, "sampling_temperature": 0.7}
+    for found in engine.generate_tokens(["<s>", *tokens.encode(prompt, out_type=str)], **how):
+        yield found.token
+
+
+def spacy_tagger():
+    """Only the parts of `en_core_web_sm` that tag; None where it is not installed."""
+    if importlib.util.find_spec("en_core_web_sm"):
+        return importlib.import_module("en_core_web_sm").load(enable=["tok2vec", "tagger"])
+    return None
 
 
 def perceptron():

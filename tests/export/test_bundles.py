@@ -102,11 +102,11 @@ def test_a_folder_that_is_no_bundle_is_refused(tmp_path):
 def test_a_graph_cannot_read_outside_its_folder(copy, way):
     outside = Path(shutil.copy(copy / WEIGHTS, "outside"))
     (copy / "link").symlink_to(outside.absolute())
-    graph = onnx.load(copy / "step.onnx", load_external_data=False)
+    graph = onnx.load(copy / "step.int8.onnx", load_external_data=False)
     for entry in (entry for tensor in graph.graph.initializer for entry in tensor.external_data):
         if entry.key == "location":
             entry.value = {"relative": "../outside", "absolute": str(outside.absolute()), "link": "link"}[way]
-    (copy / "step.onnx").write_bytes(graph.SerializeToString())
+    (copy / "step.int8.onnx").write_bytes(graph.SerializeToString())
     rewrite(copy)
     assert "copy" in refusal(copy)
 

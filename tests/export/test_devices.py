@@ -11,10 +11,9 @@ from engine.decoding.options import Options
 from engine.tasks import TASKS
 from export.bundle import Bundle
 from export.runtime import cuda
-from export.runtime.graph import Graph
 from export.runtime.loading import load
 from tests.support.commands import installed
-from tests.support.models import shipped
+from tests.support.models import exact, shipped
 from tests.support.toy import LINES, toy_file
 from tests.support.training import sets, train
 
@@ -35,8 +34,7 @@ def test_threads_fit_the_allowed_cores_and_the_provider_is_shown():
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(allowed)})
     try:
-        session = load(Bundle.find("tag"), "cpu").model.network._label._session
-        assert session.get_session_options().intra_op_num_threads == 1
+        assert load(Bundle.find("tag"), "cpu").model.network.lanes == 1
         assert installed("reverse", "abc", env=NO_GPU)[:2] == (0, "cba\n")
         assert "· CPU" in installed("reverse", "abc", env=NO_GPU).err
     finally:
@@ -73,9 +71,8 @@ def test_auto_says_why_it_leaves_a_gpu_unused(monkeypatch):
 @pytest.mark.parametrize("name", TASKS)
 def test_io_binding_which_cuda_uses_gives_the_same_answers(name):
     task, bound = TASKS[name], load(Bundle.find(name), "cpu", 1).model
-    for graph in vars(bound.network).values():
-        if isinstance(graph, Graph):
-            graph.binds = True
+    for graph in bound.network.graphs.names:
+        bound.network.graphs[graph.removesuffix(".int8")].binds = True
     texts, options = [task.example, "Ein Hund"], Options(beam=3, max_tokens=12)
     assert task.answer(bound, texts, options) == task.answer(shipped(name), texts, options)
 
@@ -93,7 +90,7 @@ def test_each_search_on_cuda_answers_as_on_the_cpu(name, search):
     loaded, task = load(Bundle.find(name), "cuda"), TASKS[name]
     texts, options = [task.example, task.example[:7], "Ein Hund"], Options(seed=0, max_tokens=20, **search)
     assert loaded.provider.startswith("CUDA")
-    on_gpu, on_cpu = (task.answer(model, texts, options) for model in (loaded.model, shipped(name)))
+    on_gpu, on_cpu = (task.answer(model, texts, options) for model in (loaded.model, exact(name)))
     assert [answer.output for answer in on_gpu] == [answer.output for answer in on_cpu]
 
 

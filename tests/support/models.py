@@ -1,5 +1,6 @@
 """Models for tests: the shipped ones, and one whose every probability is in a table."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,8 @@ from engine.data.tokenizers import load_tokenizer
 from engine.decoding.options import Options
 from engine.tasks import Model
 from export.bundle import Bundle
+from export.runtime.backend import open_backend
+from export.runtime.graph import Place
 from export.runtime.loading import load
 
 LETTERS = (4, 5, 6)
@@ -17,6 +20,12 @@ LETTERS = (4, 5, 6)
 @cache
 def shipped(task):
     return load(Bundle.find(task), "cpu", 1).model
+
+
+@cache
+def exact(task):
+    """The shipped model on its standard graphs, which do not round."""
+    return replace(shipped(task), network=open_backend(Bundle.find(task).folder, Place(threads=1, exact=True)))
 
 
 def in_torch(bundle):
@@ -34,7 +43,7 @@ def ask(model, text, **options):
 class Table:
     """A stepper over three letters. What comes next is drawn at random from the seed and all that came before."""
 
-    stepwise, attends = False, False
+    stepwise, attends, lanes = False, False, 1
 
     def __init__(self, seed=0, *, ends=True):
         self._seed, self._ends = seed, ends
@@ -50,9 +59,9 @@ class Table:
     def step(self, tokens, state):
         found, state = [], list(state)
         for column in tokens.T.tolist():
-            state = [history + (token,) * (token != PAD) for history, token in zip(state, column, strict=True)]
+            state = [(*history, token) for history, token in zip(state, column, strict=True)]
             found.append([self.log_probs(history) for history in state])
         return np.array(found).swapaxes(0, 1), state
 
-    def select(self, state, rows):
+    def select(self, state, rows, sources=None):
         return [state[row] for row in rows]

@@ -37,12 +37,15 @@ class Terminal:
     def text(self):
         return "\n".join(line.rstrip() for line in self._screen.display)
 
-    def read(self, seconds=0.05):
-        """Take in what comes within that time, and return it."""
+    def receive(self, seconds):
         try:
-            new = self.process.read_nonblocking(1 << 16, seconds)
+            return self.process.read_nonblocking(1 << 16, seconds)
         except pexpect.TIMEOUT:
             return b""
+
+    def read(self, seconds=0.05):
+        """Take in what comes within that time, and return it."""
+        new = self.receive(seconds)
         self.received += new
         self._stream.feed(new)
         return new

@@ -75,7 +75,7 @@ def turn(said: "Turn") -> RenderableType:
 
 def _output(said: "Turn") -> RenderableType:
     answer = said.answer
-    if answer.tokens and answer.tokens[0].tag:
+    if answer.tags:
         return _tagged(answer.tokens)
     if said.task.open_ended:
         continuation = answer.output[len(answer.input) :]

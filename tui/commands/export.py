@@ -12,7 +12,12 @@ from tui.printing import say
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="its best checkpoint is exported")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new or an empty folder")
-    parser.add_argument("--precision", choices=PRECISIONS, default="fp32", help="of the stored weights (default: fp32)")
+    parser.add_argument(
+        "--precision",
+        choices=PRECISIONS,
+        default="fp32",
+        help="int8 is the smallest, and the fastest on a CPU (default: fp32)",
+    )
 
 
 def run(args: Namespace) -> int:

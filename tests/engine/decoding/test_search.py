@@ -1,3 +1,4 @@
+import threading
 from collections import Counter, deque
 from itertools import product
 
@@ -8,8 +9,10 @@ from hypothesis import strategies as st
 
 from engine.data.ragged import BOS, EOS
 from engine.decoding.filters import reshape, truncate
-from engine.decoding.interface import Hypothesis, Prompt
+from engine.decoding.interface import Prompt
+from engine.decoding.lanes import side_by_side
 from engine.decoding.options import Options
+from engine.decoding.sampling import _draw
 from engine.decoding.search import search
 from engine.errors import UsageError
 from tests.support.models import LETTERS, Table
@@ -51,7 +54,7 @@ def test_the_penalty_comes_before_temperature_and_temperature_before_top_p():
     log_probs = np.log([[1e-9] * 4 + [0.5, 0.3, 0.2]]).astype(np.float32)
 
     def survivors(written, **options):
-        scores = reshape(log_probs, [(Prompt(limit=9), Hypothesis(written))], Options(**options))[0]
+        scores = reshape(log_probs.copy(), [Prompt(limit=9)], [written], Options(**options))[0]
         return np.flatnonzero(np.isfinite(scores)).tolist()
 
     assert survivors([], temperature=1, top_p=0.7) == [4, 5]
@@ -85,10 +88,36 @@ def test_every_way_of_asking_for_greedy_search_agrees(seed):
 
 @given(seeds, st.sampled_from([{}, {"beam": 3, "n_best": 3}, {"temperature": 1.0, "seed": 5}]))
 def test_a_prompt_is_answered_alike_alone_and_in_a_batch(seed, options):
-    prompts = [Prompt(source=[4] * size, prefix=[BOS, *[5] * (4 - size)], limit=3 + size) for size in range(5)]
+    prompts = [Prompt(source=[4] * size, prefix=[BOS, *[5] * (size % 2)], limit=3 + size) for size in range(5)]
     together = run(Table(seed), prompts, **options)
     alone = [run(Table(seed), [prompt], **options)[0] for prompt in prompts]
     assert [[one.tokens for one in found] for found in together] == [[one.tokens for one in found] for found in alone]
+
+
+@given(seeds, st.sampled_from([{}, {"beam": 3}, {"temperature": 1.0, "seed": 5}]))
+def test_batches_on_threads_give_the_same_results(seed, options):
+    prompts, threaded = [Prompt(source=[4] * size, limit=5) for size in range(7)], Table(seed)
+    threaded.lanes = 3
+    assert run(threaded, prompts, batch_size=2, **options) == run(Table(seed), prompts, **options)
+
+
+def test_threads_stop_when_their_caller_leaves():
+    def endless():
+        while True:
+            yield
+
+    before, jobs = threading.active_count(), side_by_side([iter([None]), endless(), endless(), endless()], 2)
+    next(jobs)
+    jobs.close()
+    assert threading.active_count() == before
+
+
+def test_a_draw_from_a_large_vocabulary_is_in_proportion():
+    chances = {0: 0.1, 127: 0.2, 128: 0.3, 299: 0.4}
+    scores = np.full((4000, 300), -np.inf, np.float32)
+    scores[:, list(chances)] = np.log(list(chances.values()))
+    drawn = Counter(_draw(scores, [np.random.default_rng(0)] * 4000).tolist())
+    assert {token: count / 4000 for token, count in drawn.items()} == pytest.approx(chances, abs=0.025)
 
 
 def test_with_nothing_finished_the_best_unfinished_is_returned():

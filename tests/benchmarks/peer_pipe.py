@@ -1,0 +1,27 @@
+"""Translating text with CTranslate2. As a script it does standard input, and imports nothing of ours.
+
+python peer_pipe.py MODEL TOKENIZER THREADS
+"""
+
+import sys
+
+import ctranslate2
+from sentencepiece import SentencePieceProcessor
+
+
+def translate(engine, pieces, texts, *, beam=1, batch=32):
+    """In batches of like length, each with the limit on its output that seqdeck has."""
+    sources, outputs, waiting = [pieces.encode(text, out_type=str) for text in texts], [""] * len(texts), []
+    order = sorted(range(len(texts)), key=lambda place: -len(sources[place]))
+    for start in range(0, len(order), batch):
+        rows = [sources[place] for place in order[start : start + batch]]
+        how = {"beam_size": beam, "max_decoding_length": 2 * len(rows[0]) + 10, "asynchronous": len(texts) > batch}
+        waiting += engine.translate_batch(rows, **how)
+    for place, found in zip(order, waiting, strict=True):
+        outputs[place] = pieces.decode((found.result() if len(texts) > batch else found).hypotheses[0])
+    return outputs
+
+
+if __name__ == "__main__":
+    translator = ctranslate2.Translator(sys.argv[1], inter_threads=int(sys.argv[3]), intra_threads=1)
+    print(*translate(translator, SentencePieceProcessor(sys.argv[2]), sys.stdin.read().split("\n")[:-1]), sep="\n")

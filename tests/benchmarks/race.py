@@ -1,0 +1,21 @@
+"""Timing two jobs by turns, so that whatever else the machine does falls on both."""
+
+import time
+
+TURNS = 5
+
+
+def row(name, ours, peer, against, unit="ms"):
+    return {"name": name, "ours": ours, "peer": peer, "ratio": peer / ours, "unit": unit, "against": against}
+
+
+def milliseconds(job):
+    began = time.perf_counter()
+    job()
+    return 1000 * (time.perf_counter() - began)
+
+
+def race(name, ours, peer, against, *, units=1, turns=TURNS):
+    """The best turn of each, for one of the `units` that a turn does."""
+    times = [(milliseconds(ours), milliseconds(peer)) for _ in range(turns)]
+    return row(name, *(min(side) / units for side in zip(*times, strict=True)), against)

@@ -1,0 +1,44 @@
+"""The shipped models compute in int8 on a CPU, where the least difference in a sum can change what is rounded."""
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+from engine.decoding.options import Options
+from engine.probing.places import places
+from engine.tasks import TASKS
+from export.bundle import WEIGHTS, Bundle
+from export.runtime.loading import load
+from tests.support.models import ask, exact, shipped
+from tests.support.toy import PAIRS
+
+GERMAN, ENGLISH = (" ".join(side * 3).split() for side in zip(*PAIRS, strict=True))
+
+
+def inputs(task):
+    """Of many lengths, so that a batch is padded in many ways."""
+    words, sizes = GERMAN if task == "translate" else ENGLISH, range(1, 7 if task == "reverse" else 40, 2)
+    return [" ".join(words[start : start + size]) for size in sizes for start in (0, 5)]
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("search", [{"temperature": 0}, {"temperature": 0.9, "seed": 1}, {"beam": 3}], ids=str)
+def test_an_answer_does_not_depend_on_its_batch_or_its_thread(task, search):
+    model, texts = load(Bundle.find(task), "cpu", 2).model, inputs(task)
+    alone = [ask(shipped(task), text, max_tokens=25, split=False, **search) for text in texts]
+    for size in (7, 64):
+        assert model.task.answer(model, texts, Options(max_tokens=25, split=False, batch_size=size, **search)) == alone
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_probing_shows_the_answers_own_probabilities_and_those_are_near_the_exact_ones(task):
+    answer = ask(shipped(task), TASKS[task].example, temperature=0, max_tokens=30)
+    rounded, unrounded = (places(model, answer)[: len(answer.probs)] for model in (shipped(task), exact(task)))
+    assert [place.prob for place in rounded] == pytest.approx(answer.probs, abs=1e-6)
+    assert 0 < np.abs(np.subtract([place.prob for place in unrounded], answer.probs)).mean() < 0.02
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_no_pair_of_products_overflows_16_bits(task):
+    stored = load_file(Bundle.find(task).folder / WEIGHTS).values()
+    assert 2 * 255 * max(int(np.abs(weight).max()) for weight in stored if weight.dtype == np.int8) < 2**15
