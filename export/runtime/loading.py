@@ -29,10 +29,10 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Lo
         backend = open_backend(bundle.folder, Place(gpu, threads, exact))
         return Model(bundle.task, tokenizer, backend, bundle.manifest.settings)
 
-    index = hardware.cuda_index(device)
+    index, prefix = hardware.cuda_index(device), 2 if bundle.task.open_ended else 1
     try:
         on_cpu = on(None)
-        if on_cpu.network.try_out().shape[-1] != tokenizer.sizes[1]:
+        if on_cpu.network.try_out(prefix).shape[-1] != tokenizer.sizes[1]:
             raise ValueError("its tokenizer and its graphs do not match")
     except Exception as error:  # ONNX Runtime's errors have no common base
         raise SeqdeckError(f"The bundle {bundle.folder} is damaged: {str(error).strip()}") from error
@@ -43,7 +43,7 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Lo
     try:
         cuda.load_libraries()
         on_gpu = on(index)
-        if not np.allclose(on_gpu.network.try_out(), on(None, exact=True).network.try_out(), atol=0.02):
+        if not np.allclose(on_gpu.network.try_out(prefix), on(None, exact=True).network.try_out(prefix), atol=0.02):
             raise ValueError("its answers differ from the CPU's")
         return Loaded(bundle, on_gpu, f"CUDA:{index}")
     except Exception as error:

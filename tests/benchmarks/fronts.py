@@ -99,7 +99,7 @@ def rows(texts, threads):
     yield from piping(texts, threads)
     model = shipped("continue")
     [answer] = model.task.answer(model, [PROMPT], options := long_sample(model))
-    first, last = PROMPT + "".join(answer.pieces[:2]), answer.output[-40:]
+    first, last = PROMPT + next(filter(str.strip, answer.pieces)), answer.output[-40:]
     [engine] = peers.engines(peers.converted("continue", "cpu"), "cpu", 1)
     stream = partial(peers.streamed, engine, peers.pieces("continue"), PROMPT)
     theirs = [min(milliseconds(partial(list, stream(length))) for _ in range(TURNS)) for length in (2, 200)]

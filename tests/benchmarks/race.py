@@ -1,5 +1,6 @@
 """Timing two jobs by turns, so that whatever else the machine does falls on both."""
 
+import gc
 import time
 
 TURNS = 5
@@ -10,6 +11,7 @@ def row(name, ours, peer, against, unit="ms"):
 
 
 def milliseconds(job):
+    gc.freeze()  # or a collection would charge the job for looking through the corpora
     began = time.perf_counter()
     job()
     return 1000 * (time.perf_counter() - began)
