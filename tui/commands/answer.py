@@ -18,7 +18,7 @@ from tui import remarks
 from tui.commands.shared import add_device, add_search, check_device, search_from
 from tui.printing import printable, say
 
-_MOST_LINES = 1024  # answered together
+_MOST_LINES = 2048  # answered together
 
 
 def arguments(parser: ArgumentParser) -> None:
