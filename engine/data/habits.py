@@ -44,12 +44,18 @@ class Habits:
         return 2 * sum(not form.islower() for form in self._by_lower.values()) > len(self._by_lower)
 
     def recased(self, sentence: str) -> str:
-        """A sentence in one case throughout gets the corpus's cases; any other keeps its own."""
+        """A sentence in one case throughout gets the corpus's cases; any other keeps its own.
+
+        A word by itself is cased as within a sentence, where a model knows it best.
+        """
+        if self.forms and _WORD.fullmatch(sentence):
+            return self.form(sentence.lower() if sentence.istitle() else sentence)
         if self.forms and (sentence.islower() or sentence.isupper()):
-            sentence = _WORD.sub(lambda word: self._form(word[0]), sentence)
+            sentence = _WORD.sub(lambda word: self.form(word[0]), sentence)
         return sentence[:1].upper() + sentence[1:] if self.capital_first else sentence
 
-    def _form(self, word: str) -> str:
+    def form(self, word: str) -> str:
+        """The word as it would be cased within a sentence."""
         known = self._by_lower.get(word.casefold())
         if known is None:
             return word.capitalize() if self._capitals_are_usual else word.lower()

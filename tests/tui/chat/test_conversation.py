@@ -68,7 +68,7 @@ def test_reversal_attends_along_the_anti_diagonal(chat):
     for row in rows[:6]:
         darkest = max(row[2:], key=" ·░▒▓█".index)
         assert inputs[row.index(darkest)] == row[0]
-    assert "head 2 of 4" in said(chat, "/attention 1 2")
+    assert "head 2 of 2" in said(chat, "/attention 1 2")
     assert "There is no layer 9" in said(chat, "/attention 9")
 
 

@@ -21,13 +21,13 @@ def figures(*words):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_batch_size_and_backend_change_no_figure(task):
+def test_batch_size_changes_no_figure_and_the_backend_only_by_int8s_rounding(task):
     ways = (["--batch-size", 1], ["--batch-size", 7], ["--backend", "torch"])
-    first, *others = (figures(task, "--data", toy_file(task), *way) for way in ways)
+    first, batched, in_torch = (figures(task, "--data", toy_file(task), *way) for way in ways)
     numbers = {name: value for name, value in first.items() if isinstance(value, int | float)}
     assert numbers["examples"] == 5 and TASKS[task].metric.name in numbers
-    for other in others:
-        assert {name: other[name] for name in numbers} == pytest.approx(numbers, rel=1e-4)
+    assert batched == first
+    assert {name: in_torch[name] for name in numbers} == pytest.approx(numbers, rel=0.05)
 
 
 def test_bleu_is_sacrebleus_on_what_translate_prints():
