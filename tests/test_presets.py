@@ -17,6 +17,7 @@ from engine.probing.places import places
 from engine.tasks import TASKS
 from export.bundle import Bundle
 from export.graphs.exporting import write_graphs
+from export.graphs.integers import calibrate
 from export.runtime.backend import open_backend
 from export.runtime.graph import Place
 from export.runtime.loading import load
@@ -133,7 +134,8 @@ def test_onnx_is_pytorch(learnt):
 
 def test_int8_answers_alike(learnt, tmp_path):
     folder = shutil.copytree(learnt.bundle.folder, tmp_path / "int8")
-    write_graphs(learnt.torch.network._network, learnt.torch, learnt.examples, folder, "int8")
+    network = learnt.torch.network._network
+    write_graphs(network, learnt.torch, learnt.rows, folder, "int8", calibrate(network, learnt.rows))
     rounded = replace(learnt.onnx, network=open_backend(folder, Place()))
     assert outputs(rounded, learnt.texts) == outputs(learnt.torch, learnt.texts)
 

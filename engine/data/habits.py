@@ -46,9 +46,9 @@ class Habits:
     def recased(self, sentence: str) -> str:
         """A sentence in one case throughout gets the corpus's cases; any other keeps its own.
 
-        A word by itself is cased as within a sentence, where a model knows it best.
+        A known word by itself is cased as within a sentence, where a model knows it best.
         """
-        if self.forms and _WORD.fullmatch(sentence):
+        if sentence.isalpha() and sentence.casefold() in self._by_lower:
             return self.form(sentence.lower() if sentence.istitle() else sentence)
         if self.forms and (sentence.islower() or sentence.isupper()):
             sentence = _WORD.sub(lambda word: self.form(word[0]), sentence)

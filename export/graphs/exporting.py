@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,17 +21,16 @@ from engine.models.base import Network
 from engine.runs import Run
 from engine.tasks import TASKS, Model
 from engine.training.checkpoints import load_best
-from engine.training.preparation import validation_examples
+from engine.training.preparation import Prepared, validation_examples
 from export.bundle import CARD, Manifest, checksum
 from export.card import model_card
 from export.graphs import parity, weights
-from export.graphs.integers import Calibration, in_integers
+from export.graphs.integers import Ranges, calibrate, in_integers
 from export.graphs.trace import trace
 from export.runtime.backend import open_backend
 from export.runtime.graph import Place
 
 _PARITY_EXAMPLES = 8
-_CALIBRATION_EXAMPLES = 400
 _ROUNDED = ("start", "step", "read", "label")
 _OWN_DATA = "Trained on its maker's own files, whose terms apply. The tokenizer holds words or pieces of them."
 
@@ -45,12 +45,14 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
         tokenizer.save(folder)
         network, best = load_best(run, tokenizer)
         valid = validation_examples(run)
-        checked = write_graphs(network, Model(task, tokenizer, None, spec.settings), valid, folder, precision)
+        model = Model(task, tokenizer, torch_backend(network), spec.settings)
+        data = task.encode(tokenizer, valid[:_PARITY_EXAMPLES], spec.settings)
+        ranges = calibrate(network, Prepared.load(run).rows) if precision == "int8" else {}
+        checked = write_graphs(network, model, data, folder, precision, ranges)
 
         scores = {"validation, in PyTorch": {"examples": len(valid), **best.figures}}
         if test:
-            backend = open_backend(folder, Place())
-            scores |= _test_scores(Model(task, tokenizer, backend, spec.settings), test, f"{spec.corpus} test")
+            scores |= _test_scores(replace(model, network=open_backend(folder, Place())), test, f"{spec.corpus} test")
         manifest = Manifest(
             task=spec.task,
             preset=spec.preset,
@@ -75,33 +77,27 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
     return manifest
 
 
-def write_graphs(network: Network, model: Model, valid: list[Example], folder: Path, precision: str) -> dict[str, Any]:
-    """Write the weights and the graphs, and return the parity check's figures."""
-
-    def encoded(examples: list[Example]) -> Encoded:
-        return model.task.encode(model.tokenizer, examples, model.settings)
-
-    data = encoded(valid[:_PARITY_EXAMPLES])
+def write_graphs(
+    network: Network, model: Model, data: Encoded, folder: Path, precision: str, ranges: Ranges
+) -> dict[str, Any]:
+    """Write the weights and the graphs, and return the figures of their parity check on `data`."""
     weights.store(network, folder, precision)
     graphs = trace(network, data.source.values.shape[1:])
     for graph in graphs.values():
         weights.link(graph, folder)
-    if precision == "int8":
-        with Calibration(network) as calibration:  # on other examples than the check's, where there are enough
-            parity.rehearse(torch_backend(network), encoded(valid[::-1][:_CALIBRATION_EXAMPLES]))
-        for name in graphs.keys() & _ROUNDED:
-            if rounded := in_integers(graphs[name], calibration.ranges):
-                graphs[f"{name}.int8"] = rounded
+    for name in graphs.keys() & _ROUNDED:
+        if ranges and (rounded := in_integers(graphs[name], ranges)):
+            graphs[f"{name}.int8"] = rounded
     for name, graph in graphs.items():
         (folder / f"{name}.onnx").write_bytes(graph.SerializeToString())
 
     try:
         exported = parity.predictions(open_backend(folder, Place(exact=True)), data)
-        on_cpu = parity.predictions(open_backend(folder, Place()), data) if precision == "int8" else exported
+        on_cpu = parity.predictions(open_backend(folder, Place()), data) if ranges else exported
     except Exception as error:  # ONNX Runtime's errors have no common base
         raise SeqdeckError(f"The export failed: ONNX Runtime cannot run the graphs: {error}") from error
     stored = parity.predictions(torch_backend(weights.restore(folder, model.settings, model.tokenizer)), data)
-    unrounded = stored if precision == "fp32" else parity.predictions(torch_backend(network), data)
+    unrounded = stored if precision == "fp32" else parity.predictions(model.network, data)
     return parity.compare(onnx=exported, torch=stored, rounded=on_cpu, unrounded=unrounded, precision=precision)
 
 

@@ -13,15 +13,19 @@ from onnx import TensorProto, helper, numpy_helper
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+from engine.data.ragged import Encoded
+from engine.models.backend import torch_backend
 from engine.models.base import Network
+from export.graphs.parity import rehearse
 from export.graphs.trace import PREFIX
 from export.graphs.weights import SCALE, prune
 
 _DOMAIN = "com.microsoft"
+_CALIBRATION_ROWS = 400
 Ranges = dict[str, tuple[float, float]]  # the least and the greatest that each matrix was multiplied with
 
 
-class Calibration(TorchFunctionMode):
+class _Calibration(TorchFunctionMode):
     """Within it, the network's work widens `ranges`."""
 
     def __init__(self, network: Network) -> None:
@@ -36,6 +40,12 @@ class Calibration(TorchFunctionMode):
             low, high = self.ranges.get(name := self._names[args[1]], (0.0, 1e-6))
             self.ranges[name] = min(low, args[0].min().item()), max(high, args[0].max().item())
         return func(*args, **kwargs or {})
+
+
+def calibrate(network: Network, training: Encoded) -> Ranges:
+    with _Calibration(network) as calibration:
+        rehearse(torch_backend(network), training, _CALIBRATION_ROWS)
+    return calibration.ranges
 
 
 def in_integers(standard: onnx.ModelProto, ranges: Ranges) -> onnx.ModelProto | None:

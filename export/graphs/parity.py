@@ -1,5 +1,6 @@
 """The check that every export must pass: ONNX Runtime says what PyTorch says."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from engine.data.ragged import PAD, Encoded, Floats, Ids, batches_by_length
 from engine.decoding.interface import Labeller, feed
 from engine.errors import SeqdeckError
+from engine.training.batches import LONGEST_ROW
 
 TOLERANCE = 2e-3  # in log-probability; float32 noise is a hundredth of it
 ROUNDING_TOLERANCE = 0.02  # nats a prediction
@@ -43,11 +45,13 @@ def _steps(backend: Any, data: Encoded, rows: Ids) -> list[Floats]:
     return found
 
 
-def rehearse(backend: Any, data: Encoded) -> None:
-    """Have the backend read all the rows."""
+def rehearse(backend: Any, data: Encoded, count: int) -> None:
+    """Have the backend read that many rows, from all over the data."""
     predict = _labels if isinstance(backend, Labeller) else _steps
-    for rows in batches_by_length(data.lengths, tokens=_BATCH_TOKENS):
-        predict(backend, data, rows)
+    rows = np.flatnonzero(data.lengths <= LONGEST_ROW)
+    rows = rows[:: math.ceil(len(rows) / count)]
+    for batch in batches_by_length(data.lengths[rows], tokens=_BATCH_TOKENS):
+        predict(backend, data, rows[batch])
 
 
 def compare(*, onnx: Floats, torch: Floats, rounded: Floats, unrounded: Floats, precision: str) -> dict[str, Any]:
