@@ -22,6 +22,8 @@ from tui.printing import say
 
 # Left alone, glibc hands each step's tensors back to the kernel and faults them in again, at a tenth of the time.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**28)}
+# Where other work takes a core, OpenMP's long wait for the thread that lost it would slow training thirtyfold.
+_SHORT_SPIN = {"GOMP_SPINCOUNT": "1000"}
 
 
 def launch(spec: Spec, name: str | None, *, overwrite: bool = False) -> Run:
@@ -97,7 +99,7 @@ def _spawn(run: Run, spec: Spec) -> None:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            env=_KEEP_MEMORY | dict(os.environ),
+            env=_KEEP_MEMORY | _SHORT_SPIN | dict(os.environ),
             start_new_session=True,
         )
     threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie under a long-lived app
