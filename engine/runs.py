@@ -146,12 +146,14 @@ class Run:
         if not self._events.exists():
             return []
         with self._events.open("rb") as file:
-            if (first := file.readline()) != self._first_line and self._read_to:  # another run has taken the name
-                self._read_to, self.history = 0, History()
-            self._first_line = first
+            if file.read(len(self._first_line)) != self._first_line:  # another run has taken the name
+                self._read_to, self._first_line, self.history = 0, b"", History()
             file.seek(self._read_to)
-            lines = [line for line in file if line.endswith(b"\n")]  # the last one may be half written
-        self._read_to += sum(map(len, lines))
+            whole = b"".join(file.read().rpartition(b"\n")[:2])  # the last line may be half written, and still growing
+        lines = whole.splitlines(keepends=True)
+        if lines and not self._read_to:
+            self._first_line = lines[0]
+        self._read_to += len(whole)
         if not every_step:
             is_step = [line.startswith(events.STEP_PREFIX) for line in lines]
             lines = [line for line, *pair in zip(lines, is_step, [*is_step[1:], False], strict=False) if not all(pair)]
