@@ -22,7 +22,7 @@ from tui.printing import say
 
 # Left alone, glibc hands each step's tensors back to the kernel and faults them in again, at a tenth of the time.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**28)}
-# Where other work takes a core, OpenMP's long wait for the thread that lost it would slow training thirtyfold.
+# Where other work takes a core, OpenMP's long wait for the thread that lost it would slow training fiftyfold.
 _SHORT_SPIN = {"GOMP_SPINCOUNT": "1000"}
 
 

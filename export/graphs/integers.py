@@ -18,7 +18,7 @@ from engine.models.backend import torch_backend
 from engine.models.base import Network
 from export.graphs.parity import rehearse
 from export.graphs.trace import PREFIX
-from export.graphs.weights import SCALE, prune
+from export.graphs.weights import SCALE, rebuild
 
 _DOMAIN = "com.microsoft"
 _CALIBRATION_ROWS = 400
@@ -68,8 +68,7 @@ def in_integers(standard: onnx.ModelProto, ranges: Ranges) -> onnx.ModelProto | 
             nodes.append(node)
     if not any(node.domain == _DOMAIN for node in nodes):
         return None
-    graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, graph.initializer))
-    prune(graph)
+    rebuild(graph, nodes, graph.initializer)
     model.opset_import.add(domain=_DOMAIN, version=1)
     return model
 

@@ -5,6 +5,7 @@ graph widens fp16 or int8 to fp32 in nodes that ONNX Runtime folds away at load,
 """
 
 import json
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import onnx
@@ -88,8 +89,7 @@ def link(model: onnx.ModelProto, folder: Path) -> None:
             nodes += _widened(rows, node.output[0])
         else:
             nodes.append(node)
-    graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, initializers))
-    prune(graph)
+    rebuild(graph, nodes, initializers)
 
 
 def _widened(parts: list[str], out: str) -> list[onnx.NodeProto]:
@@ -98,12 +98,12 @@ def _widened(parts: list[str], out: str) -> list[onnx.NodeProto]:
     return [cast, *(helper.make_node("Mul", [cast.output[0], scale], [out]) for scale in parts[1:])]
 
 
-def prune(graph: onnx.GraphProto) -> None:
-    """Drop what no output depends on, which ONNX Runtime would compute at load all the same."""
-    needed, nodes = {output.name for output in graph.output}, []
-    for node in reversed(graph.node):
+def rebuild(graph: onnx.GraphProto, nodes: Sequence[onnx.NodeProto], initializers: Iterable[TensorProto]) -> None:
+    """From those of them that an output depends on. ONNX Runtime would compute the others at load all the same."""
+    needed, kept = {output.name for output in graph.output}, []
+    for node in reversed(nodes):
         if needed.intersection(node.output):
             needed.update(node.input)
-            nodes.append(node)
-    initializers = [one for one in graph.initializer if one.name in needed]
-    graph.CopyFrom(helper.make_graph(nodes[::-1], graph.name, graph.input, graph.output, initializers))
+            kept.append(node)
+    used = [one for one in initializers if one.name in needed]
+    graph.CopyFrom(helper.make_graph(kept[::-1], graph.name, graph.input, graph.output, used))

@@ -12,6 +12,7 @@ from engine import hardware
 
 CUDA = "CUDAExecutionProvider"
 _MOST_LANES = 4  # by then Python's share of a step keeps one core busy
+_FETCHED = ("log_probs", "attention", "characters")
 
 ort.set_default_logger_severity(4)  # it logs in colour to standard error, over the app; failures are raised anyway
 
@@ -36,9 +37,9 @@ class Place:
 
 
 class Graph:
-    """Outputs named in `fetched` come back as arrays. The others stay where they were computed, to be fed back."""
+    """Outputs named in `_FETCHED` come back as arrays. The others stay where they were computed, to be fed back."""
 
-    def __init__(self, path: Path, place: Place, *, fetched: tuple[str, ...] = ()) -> None:
+    def __init__(self, path: Path, place: Place) -> None:
         options = ort.SessionOptions()
         options.log_severity_level = 4
         options.intra_op_num_threads = 1
@@ -51,10 +52,9 @@ class Graph:
             raise NoCuda
         self.inputs: dict[str, list[int | str]] = {node.name: node.shape for node in self._session.get_inputs()}
         device = ("cpu", 0) if place.gpu is None else ("cuda", place.gpu)
-        self._names = names = [node.name for node in self._session.get_outputs()]
-        self._outputs = [(name, *(("cpu", 0) if name in fetched else device)) for name in names]
-        self._keys = [name.removeprefix("next_") for name in names]
-        self._fetched = [name for name in names if name in fetched]
+        self._names = [node.name for node in self._session.get_outputs()]
+        self._outputs = [(name, *(("cpu", 0) if name in _FETCHED else device)) for name in self._names]
+        self._keys = [name.removeprefix("next_") for name in self._names]
         self.binds = place.gpu is not None  # on a CPU, arrays are not copied, and are quicker to pass
 
     def __call__(self, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -72,4 +72,4 @@ class Graph:
             binding.bind_output(*output)
         self._session.run_with_iobinding(binding)
         bound = dict(zip(self._keys, binding.get_outputs(), strict=True))
-        return bound | {name: bound[name].numpy() for name in self._fetched}
+        return bound | {name: bound[name].numpy() for name in _FETCHED if name in bound}
