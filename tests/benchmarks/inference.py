@@ -58,7 +58,7 @@ def translation(args):
         ours, peer = (job() for job in jobs)
         same = sum(map(str.__eq__, ours, peer)) / len(ours)
         bleu = [sacrebleu.corpus_bleu(side, [references[: len(side)]], force=True).score for side in (ours, peer)]
-        assert same > 0.5 and bleu[0] > bleu[1] - (2 if batches is singly else 1), "the two do not answer alike"
+        assert same > 0.5 and bleu[0] > bleu[1] - 1, "the two do not answer alike"
         timed = race(f"translate-{name}", *jobs, CT2, units=len(batches), turns=3 if beam > 1 else TURNS)
         yield timed | {"same": same, "bleu": bleu[0], "peer_bleu": bleu[1]}
 

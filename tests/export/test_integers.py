@@ -1,5 +1,7 @@
 """The shipped models compute in int8 on a CPU, where the least difference in a sum can change what is rounded."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
@@ -9,8 +11,8 @@ from engine.probing.places import places
 from engine.tasks import TASKS
 from export.bundle import WEIGHTS, Bundle
 from export.runtime.loading import load
-from tests.support.models import ask, exact, shipped
-from tests.support.toy import PAIRS
+from tests.support.models import ask, exact, in_torch, shipped
+from tests.support.toy import PAIRS, toy_file
 
 GERMAN, ENGLISH = (" ".join(side * 3).split() for side in zip(*PAIRS, strict=True))
 
@@ -36,6 +38,15 @@ def test_probing_shows_the_answers_own_probabilities_and_those_are_near_the_exac
     rounded, unrounded = (places(model, answer)[: len(answer.probs)] for model in (shipped(task), exact(task)))
     assert [place.prob for place in rounded] == pytest.approx(answer.probs, abs=1e-6)
     assert 0 < np.abs(np.subtract([place.prob for place in unrounded], answer.probs)).mean() < 0.02
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_standard_graphs_score_as_pytorch_does(task):
+    examples = TASKS[task].read([Path(toy_file(task))]).examples
+    onnx, torch = (TASKS[task].score(one, examples, Options()) for one in (exact(task), in_torch(Bundle.find(task))))
+    numbers = {name: value for name, value in torch.figures.items() if isinstance(value, float)}
+    assert TASKS[task].metric.name in numbers
+    assert {name: onnx.figures[name] for name in numbers} == pytest.approx(numbers, rel=1e-4)
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -39,7 +39,8 @@ def test_case_and_a_missing_stop_do_not_matter(typed):
 
 
 @pytest.mark.parametrize(
-    ("word", "meaning"), [("Hund", "dog"), ("wasser", "water"), ("HAUS", "house"), ("Rot", "red"), ("danke", "thank")]
+    ("word", "meaning"),
+    [("Hund", "dog"), ("Wasser", "water"), ("Haus", "house"), ("danke", "thank"), ("HAUS", "house"), ("Rot", "red")],
 )
 def test_a_single_word_is_translated_without_a_stutter(word, meaning):
     assert translated(word).lower().count(meaning) == 1
