@@ -2,6 +2,8 @@
 
 import os
 import sys
+import threading
+import time
 from argparse import Namespace
 
 from engine.errors import UsageError
@@ -17,6 +19,14 @@ def run(args: Namespace) -> int:
     from tui.app.app import Seqdeck
 
     app = Seqdeck(conversation_from(args))
+    threading.Thread(target=_end_with_the_terminal, daemon=True).start()
     app.run()
     tell_of_live_runs()
     return app.return_code or 0
+
+
+def _end_with_the_terminal() -> None:
+    """Under a parent such as `make`, no SIGHUP comes, and Textual would spin on the dead terminal for ever."""
+    while os.isatty(0):
+        time.sleep(1)
+    os._exit(129)  # as SIGHUP would have it

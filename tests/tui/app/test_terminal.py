@@ -1,6 +1,7 @@
 """The app on a real terminal."""
 
 import re
+import signal
 
 import pytest
 
@@ -57,3 +58,16 @@ def test_a_run_outlives_the_app_and_the_terminal(leaving):
             until(lambda: not terminal.process.isalive())
     step = look("mine").history.step
     assert until(lambda: look("mine").history.step > step)
+
+
+def test_the_app_ends_with_its_terminal_though_no_signal_tells_it():
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        terminal = Terminal()
+    finally:
+        signal.signal(signal.SIGHUP, before)
+    with terminal:
+        terminal.see("Try one")
+        terminal.process.ptyproc.fileobj.close()
+        until(lambda: not terminal.process.isalive())
+        assert terminal.process.exitstatus == 129
