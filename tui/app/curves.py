@@ -106,4 +106,5 @@ class Curves(Vertical):
             self._plot.set_ylimits(None, None)
         else:  # a flat line has no scale of its own
             self._plot.set_ylimits(*((0, 1) if share and not log else (low, low + (abs(low) or 1))))
-        self._plot.set_xlimits(0, 1.02 * max([10, *(line.x[-1] for line in lines if line.x)]))
+        # The margin keeps the last tick's label from being cut short.
+        self._plot.set_xlimits(0, 1.08 * max([10, *(line.x[-1] for line in lines if line.x)]))
