@@ -20,6 +20,7 @@ from engine.spec import Spec
 from engine.storage import check_format, home, reading, write_json
 
 FORMAT = 1
+ROWS = "rows.npz"
 _NAME = re.compile(r"\w[\w.+-]{0,63}")
 _RESERVE = 1 << 16  # bytes set aside, so that a run can still say how it ended when the disk is full
 
@@ -32,8 +33,6 @@ class Run:
         self.folder = home() / "runs" / name
         self.best = self.folder / "best.safetensors"
         self.last = self.folder / "last.pt"
-        self.rows = self.folder / "rows.npz"
-        self.valid = self.folder / "valid.json"
         self.bundles = self.folder / "bundles"
         self.log = self.folder / "log.txt"
         self._spec = self.folder / "run.json"
@@ -175,10 +174,10 @@ class Run:
     def trained_on(self, examples: Sequence[Example]) -> int:
         """How many of the examples have a source that is in the run's training data."""
         try:
-            with np.load(self.rows) as file:
+            with np.load(self.folder / ROWS) as file:
                 return int(np.isin(fingerprints(examples), file["seen"]).sum())
         except (OSError, ValueError, LookupError, EOFError) as error:
-            raise damaged(self.rows, error) from error
+            raise damaged(self.folder / ROWS, error) from error
 
     def exported(self) -> list[Path]:
         """The run's bundles, each named for its step, the best one last."""

@@ -47,9 +47,14 @@ class Training:
     batch_tokens: int = 2000  # padding included
     optimizer: str = "muon"  # Muon takes the hidden matrices and leaves the rest to AdamW
     learning_rate: float = 4e-3
+    momentum: float = 0.95  # Muon's
     weight_decay: float = 0.1
     clip: float = 1.0  # the largest gradient norm; 0 turns clipping off
     label_smoothing: float = 0.0
+    consistency: float = 0.0  # how hard two readings of a row are made to agree; above 0, a step costs twice as much
+    splitting: float = 0.0  # how often a subword of a source is fed as its two halves
+    plain_epochs: int = 0  # dropout and those two wait for this many, so a corpus that is large for its run gets none
+    averaging: float = 0.0  # what is validated and kept is the weights' mean over about this last share of the steps
     schedule: str = "linear"
     warmup: int = 80  # steps
     cooldown: float = 0.6  # linear: the last share of the run, over which the rate falls to zero
@@ -66,9 +71,10 @@ class Training:
             raise unknown("schedule", self.schedule, SCHEDULES)
         for name in ("batch_tokens", "patience", "tries", "validations", "valid_examples"):
             require(getattr(self, name) >= 1, f"{name} must be at least 1")
-        require(self.label_smoothing < 1, "label_smoothing must be below 1")
-        require(self.cooldown <= 1, "cooldown must be at most 1")
-        require(self.rate_decay <= 1, "rate_decay must be at most 1")
+        for name in ("label_smoothing", "momentum"):
+            require(getattr(self, name) < 1, f"{name} must be below 1")
+        for name in ("cooldown", "rate_decay", "splitting", "averaging"):
+            require(getattr(self, name) <= 1, f"{name} must be at most 1")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +86,9 @@ class Settings:
     tokens: str  # the kind of tokenizer, which takes `tokenizer`
     tokenizer: Mapping[str, Any] = field(default_factory=dict)
     training: Training
+
+    def __post_init__(self) -> None:
+        require(self.tokens == "subwords" or not self.training.splitting, "splitting needs a model on subwords")
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:

@@ -34,7 +34,7 @@ class Worker:
         self._exported = run.history.best if run.history.is_exported else None
 
     def work(self) -> Ended:
-        run = self._run
+        run, since = self._run, time.monotonic()
         try:
             self._tell(Working(what="Loading PyTorch"))
             from engine.training.checkpoints import best_validation
@@ -42,7 +42,7 @@ class Worker:
 
             if (best := best_validation(run)) and best != run.history.best:  # saved just before a kill
                 run.append(best)
-            finished = train(run, self._tell, self._should_stop, self._base if run.spec.base else None)
+            finished = train(run, self._tell, self._should_stop, self._base if run.spec.base else None, since=since)
             self._export()
         except _StoppedEarly:
             return Ended(state="stopped")

@@ -25,19 +25,27 @@ class Ragged:
         flat = isinstance(next(chain.from_iterable(rows), 0), int | np.integer)
         return cls(np.fromiter(tokens, np.int32) if flat else np.array(list(tokens), np.int32), lengths)
 
-    def layout(self, rows: Ids | slice) -> tuple[NDArray[np.bool_], Ids]:
+    def layout(self, rows: Ids | slice, width: int | None = None) -> tuple[NDArray[np.bool_], Ids]:
         """Which cells of those rows' padded array are real, and where in `values` each of them is."""
         lengths = self.lengths[rows, None]
-        columns = np.arange(max(1, int(lengths.max())))
+        columns = np.arange(width or max(1, int(lengths.max())))
         real = columns < lengths
         return real, (self._starts[rows, None] + columns)[real]
 
-    def padded(self, rows: Ids | slice = slice(None)) -> Ids:
-        """Those rows as one (rows, longest) array, which is at least one column wide."""
-        real, places = self.layout(rows)
+    def padded(self, rows: Ids | slice = slice(None), width: int | None = None) -> Ids:
+        """Those rows as one array, as wide as is asked or else as the longest, and at least one column."""
+        real, places = self.layout(rows, width)
         batch = np.full(real.shape + self.values.shape[1:], PAD, np.int64)
         batch[real] = self.values[places]
         return batch
+
+    def split(self, halves: Ids, chance: float, random: "np.random.Generator") -> "Ragged":
+        """With some tokens replaced by their two `halves`, (vocabulary, 2), which are PAD where a token has none."""
+        pairs = halves[self.values]
+        cut = (random.random(len(pairs), np.float32) < chance) & (pairs[:, 0] != PAD)
+        pairs[~cut, 0], pairs[~cut, 1] = self.values[~cut], PAD
+        cuts = np.concatenate([[0], cut.cumsum()])
+        return Ragged(pairs[pairs != PAD], self.lengths + cuts[self._starts + self.lengths] - cuts[self._starts])
 
 
 class Encoded(NamedTuple):

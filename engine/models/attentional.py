@@ -9,6 +9,7 @@ from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
 from engine.models.base import Generator, Sizes, State, Watched
 from engine.models.layers import HIDDEN
+from engine.models.noise import Dropout
 from engine.models.recurrent import Recurrent
 
 
@@ -32,7 +33,7 @@ class Network(Generator, Watched):
         self.bridges = nn.ModuleDict({f"{part}_0": nn.Linear(2 * width, width) for part in self.decoder.parts})
         self.keys = nn.Linear(2 * width, width, bias=False)
         self.combine = nn.Linear(3 * width, width, bias=False)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.head = nn.Linear(width, tokenizer.sizes[1], bias=False)
 
     def embeddings(self, config: Config, tokenizer: Tokenizer) -> tuple[nn.Module, nn.Module]:

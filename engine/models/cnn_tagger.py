@@ -8,6 +8,7 @@ from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
 from engine.models.base import Sizes, Tagger
 from engine.models.convolution import Convolution
+from engine.models.noise import Dropout
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,12 +20,14 @@ class Config(Sizes):
 
 
 class Network(Tagger):
+    replayable = True
+
     def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.embedding = nn.Embedding(tokenizer.sizes[0], config.embedding)
         nn.init.normal_(self.embedding.weight, std=0.1)
         self.convolution = Convolution(config.embedding, config.width, config.kernel)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.head = nn.Linear(config.width, tokenizer.sizes[1])
 
     def label(self, source: Tensor) -> Tensor:

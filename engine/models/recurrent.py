@@ -6,6 +6,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from engine.errors import unknown
 from engine.models.base import State
+from engine.models.noise import Dropout
 
 _CELLS = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 
@@ -26,7 +27,7 @@ class Recurrent(nn.Module):
         self.parts = ("hidden", "cell") if cell == "lstm" else ("hidden",)
         sizes = [inputs] + [self.outputs] * (layers - 1)
         self.layers = nn.ModuleList(_CELLS[cell](size, width, bidirectional=both_ways) for size in sizes)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def zeros(self, like: Tensor) -> State:
         names = (f"{part}_{layer}" for layer in range(len(self.layers)) for part in self.parts)

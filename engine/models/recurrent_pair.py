@@ -9,6 +9,7 @@ from torch.nn import functional
 from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
 from engine.models.base import Generator, Sizes, State
+from engine.models.noise import Dropout, stream
 from engine.models.recurrent import Recurrent
 from engine.settings import require
 
@@ -53,7 +54,7 @@ class Network(Generator):
             Recurrent(config.cell, config.embedding or size, config.width, config.layers, config.dropout)
             for size in tokenizer.sizes
         )
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.head = nn.Linear(config.width, tokenizer.sizes[1], bias=False)
 
     def start(self, source: Tensor) -> State:
@@ -72,7 +73,7 @@ class Network(Generator):
     @torch.no_grad()
     def fed_in_training(self, gold: Tensor, state: State) -> Tensor:
         """No gradient passes through a choice of token, so the choices are made first and then learnt from at once."""
-        own = (torch.rand(gold.shape[1]) >= self.config.teacher_forcing).tolist()
+        own = (stream.random.random(gold.shape[1]) >= self.config.teacher_forcing).tolist()
         fed = gold.clone()
         done = 0
         for column in (column for column in range(1, len(own)) if own[column]):

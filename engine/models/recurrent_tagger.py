@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
 from engine.models.base import Sizes, Tagger
+from engine.models.noise import Dropout
 from engine.models.recurrent import Recurrent
 
 
@@ -28,7 +29,7 @@ class Network(Tagger):
         self.recurrent = Recurrent(
             config.cell, config.embedding, config.width, config.layers, config.dropout, both_ways=config.bidirectional
         )
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.head = nn.Linear(self.recurrent.outputs, tokenizer.sizes[1])
 
     def label(self, source: Tensor) -> Tensor:

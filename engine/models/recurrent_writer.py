@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from engine.data.tokenizers import Tokenizer
 from engine.models.base import Generator, Sizes, State
+from engine.models.noise import Dropout
 from engine.models.recurrent import Recurrent
 
 
@@ -23,7 +24,7 @@ class Network(Generator):
         super().__init__()
         self.embedding = nn.Embedding(tokenizer.sizes[0], config.embedding)
         self.recurrent = Recurrent(config.cell, config.embedding, config.width, config.layers, config.dropout)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.head = nn.Linear(config.width, tokenizer.sizes[1], bias=False)
 
     def start(self, source: Tensor) -> State:

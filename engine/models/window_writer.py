@@ -9,6 +9,7 @@ from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
 from engine.models.base import Generator, Sizes, State
 from engine.models.convolution import Convolution
+from engine.models.noise import Dropout
 from engine.settings import require
 
 
@@ -30,6 +31,8 @@ class Config(Sizes):
 
 
 class Network(Generator):
+    replayable = True
+
     def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.embedding = nn.Embedding(tokenizer.sizes[0], config.embedding)
@@ -41,7 +44,7 @@ class Network(Generator):
         ]
         self.convolutions = nn.ModuleList(layers)
         self.reach = sum(layer.reach for layer in layers)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.head = nn.Linear(config.width, tokenizer.sizes[1], bias=False)
 
     def start(self, source: Tensor) -> State:

@@ -1,57 +1,115 @@
 """A network with its optimisers: what one step of training changes."""
 
+import copy
 import math
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from engine import models
-from engine.data.ragged import Encoded, Ids
+from engine.data.ragged import Ids
 from engine.data.tokenizers import Tokenizer
+from engine.models import noise
 from engine.spec import Spec
+from engine.training.batches import Batch
 from engine.training.device import Device
-from engine.training.optimizers import optimizers_for
+from engine.training.optimizers import Optimizers
+from engine.training.replay import Replayer, in_bucket
 from engine.training.team import Team
+
+_MOST_LANES = 4  # by then Python's share of a step keeps one core busy
+_LEAST_A_LANE = 400  # tokens
 
 
 class Learner:
+    """`answering` is what is validated and exported: the network, or else a running average of its weights."""
+
     def __init__(self, spec: Spec, tokenizer: Tokenizer, device: Device, team: Team) -> None:
         torch.manual_seed(spec.seed)
-        self.network = models.build(spec.settings, tokenizer).to(device.torch)
-        self.weights = list(self.network.parameters())
         self._seed, self._settings, self._device, self._team = spec.seed, spec.settings.training, device, team
-        self._optimizers = optimizers_for(self.network, self._settings, device)
+        self.network = models.build(spec.settings, tokenizer).to(device.torch)
+        self.answering = copy.deepcopy(self.network) if self._settings.averaging else self.network
+        self.weights, self._averages = list(self.network.parameters()), list(self.answering.parameters())
+        self._dropouts = [part for part in self.network.modules() if isinstance(part, noise.Dropout)]
+        self._optimizers = Optimizers(self.network, self._settings, device)
         self._loss = team.wrap(self.network, device.torch)
+        self.replays = device.torch.type == "cuda" and team.size == 1 and self.network.replayable
+        self._replayer = Replayer(device.torch) if self.replays else None
+        # A product of a small model is too short to share out well, so each core takes a part of the batch instead.
+        threads = torch.get_num_threads() if device.torch.type == "cpu" and team.size == 1 else 1
+        most = max(1, min(_MOST_LANES, self._settings.batch_tokens // _LEAST_A_LANE))
+        self._lanes = max(lanes for lanes in range(1, most + 1) if threads % lanes == 0)
+        self._pool = ThreadPoolExecutor(self._lanes, initializer=_use_threads, initargs=[threads // self._lanes])
 
-    def learn(self, data: Encoded, rows: Ids, *, step: int, rate: float) -> Tensor:
-        """One step on this process's part of a batch. Returns (loss, gradient norm), without waiting for the device."""
-        device, team = self._device, self._team
-        # Dropout is seeded by the step, so that a resumed run needs no random state to be exact.
-        seed = int(np.random.SeedSequence([self._seed, step, team.rank]).generate_state(1)[0])
-        torch.default_generator.manual_seed(seed)
-        if device.torch.type == "cuda":
-            torch.cuda.manual_seed(seed)
-        own = rows[team.rank :: team.size]
-        share = team.size * data.predictions(own) / data.predictions(rows)  # so the team's mean is the batch's
-        sides = (side.padded(own if len(own) else rows[:1]) for side in (data.source, data.target, *data.further))
-        batch = [torch.from_numpy(side).to(device.torch, non_blocking=True) for side in sides]
-        with torch.autocast(device.torch.type, torch.bfloat16, enabled=device.bf16):
-            loss = self._loss(*batch, smoothing=self._settings.label_smoothing)
+    def learn(self, batch: Batch, *, step: int, rate: float) -> Tensor:
+        """One step. Returns (loss, gradient norm), without waiting for the device."""
+        plain = batch.epoch < self._settings.plain_epochs
+        for dropout in self._dropouts:
+            dropout.waiting = plain
+        self._optimizers.set_rate(rate)
+        # Noise is seeded by the step, so that a resumed run needs no random state to be exact.
+        noise.reseed([self._seed, step, self._team.rank], self._device.torch)
+        if self._replayer:
+            learnt = self._replayer(partial(self._step, plain), in_bucket(batch, self._settings.batch_tokens), plain)
+        elif self._lanes > 1:
+            learnt = self._step_in_lanes(plain, batch, step)
+        else:
+            rows, team = batch.rows[self._team.rank :: self._team.size], self._team
+            share = team.size * batch.data.predictions(rows) / batch.predictions  # so the team's mean is the batch's
+            learnt = self._step(plain, self._tensors(batch, rows if len(rows) else batch.rows[:1]), share)
+        if self.answering is not self.network:
+            with torch.no_grad():
+                torch._foreach_lerp_(self._averages, self.weights, 1 / (1 + self._settings.averaging * step))
+        return learnt
+
+    def _tensors(self, batch: Batch, rows: Ids) -> list[Tensor]:
+        sides = (side.padded(rows) for side in (batch.data.source, batch.data.target, *batch.data.further))
+        return [torch.from_numpy(side).to(self._device.torch, non_blocking=True) for side in sides]
+
+    def _forward(self, plain: bool, sides: list[Tensor]) -> Tensor:
+        consistency = 0.0 if plain else self._settings.consistency
+        with torch.autocast(self._device.torch.type, torch.bfloat16, enabled=self._device.bf16):
+            return self._loss(*sides, smoothing=self._settings.label_smoothing, consistency=consistency)
+
+    def _step(self, plain: bool, sides: list[Tensor], share: float = 1.0) -> Tensor:
+        loss = self._forward(plain, sides)
         (loss * share).backward()
-        norm = torch.nn.utils.clip_grad_norm_(self.weights, self._settings.clip or math.inf)
-        for optimizer in self._optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = rate
-            optimizer.step()
-            optimizer.zero_grad()
-        return torch.stack([loss.detach(), norm])
+        return self._update(loss.detach())
+
+    def _step_in_lanes(self, plain: bool, batch: Batch, step: int) -> Tensor:
+        def lane(number: int) -> list[Tensor]:
+            noise.reseed([self._seed, step, number], self._device.torch)
+            rows = batch.rows[number :: self._lanes]
+            loss = self._forward(plain, self._tensors(batch, rows)) * (batch.data.predictions(rows) / batch.predictions)
+            return [loss.detach(), *torch.autograd.grad(loss, self.weights)]
+
+        sums, *others = self._pool.map(lane, range(min(self._lanes, len(batch.rows))))
+        for other in others:
+            torch._foreach_add_(sums, other)
+        for weight, gradient in zip(self.weights, sums[1:], strict=True):
+            weight.grad = gradient.contiguous()
+        return self._update(sums[0])
+
+    def _update(self, loss: Tensor) -> Tensor:
+        norm = torch.nn.utils.clip_grad_norm_(self.weights, self._settings.clip or math.inf, foreach=True)
+        self._optimizers.step()
+        return torch.stack([loss, norm])
 
     def state(self) -> dict[str, Any]:
-        return {"weights": self.network.state_dict(), "optimizers": [one.state_dict() for one in self._optimizers]}
+        averaged = {} if self.answering is self.network else {"averaged": self.answering.state_dict()}
+        return {"weights": self.network.state_dict(), "optimizers": self._optimizers.state(), **averaged}
 
     def restore(self, state: dict[str, Any]) -> None:
+        self.answering.load_state_dict(state.get("averaged", state["weights"]))
         self.network.load_state_dict(state["weights"])
-        for optimizer, saved in zip(self._optimizers, state.get("optimizers", []), strict=False):
-            optimizer.load_state_dict(saved)
+        self._optimizers.restore(state.get("optimizers", []))
+        if self._replayer:
+            self._replayer.forget()
+
+
+def _use_threads(count: int) -> None:
+    torch.get_num_threads()  # or PyTorch would set this thread up later, and with the count of another
+    torch.set_num_threads(count)

@@ -21,7 +21,7 @@ from engine.models.base import Network
 from engine.runs import Run
 from engine.tasks import TASKS, Model
 from engine.training.checkpoints import load_best
-from engine.training.preparation import Prepared, validation_examples
+from engine.training.prepared import Prepared, validation_examples
 from export.bundle import CARD, Manifest, checksum
 from export.card import model_card
 from export.graphs import parity, weights
@@ -44,10 +44,10 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
         tokenizer = load_tokenizer(run.folder)
         tokenizer.save(folder)
         network, best = load_best(run, tokenizer)
-        valid = validation_examples(run)
+        valid = validation_examples(run.folder)
         model = Model(task, tokenizer, torch_backend(network), spec.settings)
         data = task.encode(tokenizer, valid[:_PARITY_EXAMPLES], spec.settings)
-        ranges = calibrate(network, Prepared.load(run).rows) if precision == "int8" else {}
+        ranges = calibrate(network, Prepared.load(run.folder).rows) if precision == "int8" else {}
         checked = write_graphs(network, model, data, folder, precision, ranges)
 
         scores = {"validation, in PyTorch": {"examples": len(valid), **best.figures}}

@@ -1,6 +1,8 @@
 """Things to reverse."""
 
 import re
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,24 +12,27 @@ from engine.data.corpora.nltk_data import nltk_corpus
 from engine.data.examples import Example, Splits, hold_out
 
 LONGEST = 32
+LONGEST_INPUT = 256
 ALPHABET = [chr(code) for code in range(0x20, 0x7F)] + [chr(code) for code in range(0xC0, 0x100) if chr(code).isalpha()]
 
 
-def _read_strings(_root: Path) -> Splits:
+def _read_strings(_root: Path, longest: int = LONGEST) -> Splits:
     """Uniform strings would hardly ever repeat a character, so some draw on a few characters and some have runs."""
     count = 200_000
     random = np.random.RandomState(0)  # the one NumPy generator whose stream is frozen across versions
     codes = np.array([ord(character) for character in ALPHABET], np.uint32)[
-        random.randint(len(ALPHABET), size=(count, LONGEST))
+        random.randint(len(ALPHABET), size=(count, longest))
     ]
-    columns = np.arange(LONGEST)
-    variety = random.choice([2, 4, 8, LONGEST], p=[0.05, 0.1, 0.15, 0.7], size=(count, 1))
-    picks = np.where(variety < LONGEST, random.randint(LONGEST, size=codes.shape) % variety, columns)
+    columns = np.arange(longest)
+    variety = random.choice([2, 4, 8, longest], p=[0.05, 0.1, 0.15, 0.7], size=(count, 1))
+    picks = np.where(variety < longest, random.randint(longest, size=codes.shape) % variety, columns)
     repeats = random.random_sample(codes.shape) < random.choice([0, 0.2, 0.8], p=[0.7, 0.2, 0.1], size=(count, 1))
     picks = np.take_along_axis(picks, np.maximum.accumulate(np.where(repeats, 0, columns), axis=1), axis=1)
     codes = np.take_along_axis(codes, picks, axis=1)
-    codes[columns >= random.randint(1, LONGEST + 1, size=(count, 1))] = 0
-    strings = codes.view(f"U{LONGEST}").ravel().tolist()
+    lengths = random.randint(1, longest + 1, size=(count, 1))
+    lengths[::2] = (lengths[::2] - 1) % LONGEST + 1  # half are as short as people type them
+    codes[columns >= lengths] = 0
+    strings = codes.view(f"U{longest}").ravel().tolist()
     return hold_out([Example(string) for string in strings if string.strip()], valid=2000, test=5000)
 
 
@@ -43,6 +48,12 @@ STRINGS = Corpus(
     about="random strings of 1 to 32 characters",
     credit="Random strings that seqdeck generates. No terms apply.",
     read=_read_strings,
+)
+LONG_STRINGS = replace(
+    STRINGS,
+    name="long-strings",
+    about=f"random strings of 1 to {LONGEST_INPUT} characters",
+    read=partial(_read_strings, longest=LONGEST_INPUT),
 )
 WORDNET = Corpus(
     name="wordnet",

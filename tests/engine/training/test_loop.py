@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ from torch.nn import functional
 from engine import models, pins
 from engine.data.ragged import PAD, Encoded, Ragged
 from engine.data.tokenizers import Characters
-from engine.models.loss import projected_cross_entropy
+from engine.models.loss import projected_cross_entropy, twins
 from engine.runs import Run
 from engine.settings import Budget, Training
 from engine.tasks import TASKS
@@ -127,9 +128,9 @@ def test_the_schedules():
 
 def test_batches_go_by_padded_size_and_cover_each_row_once():
     rows = Ragged.of([[5] * length for length in [5] * 200 + [900]])
-    batches, met = training_batches(Encoded(rows, rows), tokens=100, seed=0), []
+    batches, met = training_batches(lambda _: Encoded(rows, rows), tokens=100, seed=0), []
     while len(met) < 201:
-        batch, epoch = next(batches)
+        _, batch, _, epoch = next(batches)
         assert len(batch) == 1 or rows.padded(batch).size <= 100
         met += batch.tolist()
     assert (sorted(met), epoch) == (list(range(201)), 1)
@@ -147,14 +148,16 @@ def test_overlap_in_a_users_own_split_is_counted():
     assert run.history.notes == ["5 of the 5 validation inputs are in the training data too."]
 
 
-@pytest.mark.parametrize("smoothing", [0, 0.1])
-def test_the_fused_loss_has_the_gradient_of_cross_entropy(smoothing):
+@pytest.mark.parametrize(("smoothing", "agree"), [(0, 0), (0.1, 0), (0.1, 2)])
+def test_the_fused_loss_has_the_gradient_of_cross_entropy_and_of_the_twins_divergence(smoothing, agree):
     torch.manual_seed(0)
-    inputs = [torch.randn(600, 8, requires_grad=True), torch.randn(11, 8, requires_grad=True)]
-    targets, scores = torch.randint(11, (600,)), inputs[0] @ inputs[1].T
-    ours = projected_cross_entropy(*inputs, targets, smoothing)
-    theirs = functional.cross_entropy(scores, targets, ignore_index=PAD, label_smoothing=smoothing)
-    assert ours.item() == pytest.approx(functional.cross_entropy(scores, targets, ignore_index=PAD).item(), rel=1e-5)
+    inputs = [torch.randn(60, 10, 8, requires_grad=True), torch.randn(11, 8, requires_grad=True)]
+    targets, scores = torch.randint(11, (30, 10)).repeat_interleave(2, 0), inputs[0] @ inputs[1].T
+    ours = projected_cross_entropy(*inputs, targets, smoothing, agree)
+    entropy = partial(functional.cross_entropy, scores.mT, targets, ignore_index=PAD)
+    apart = functional.kl_div(scores.log_softmax(-1), twins(scores).softmax(-1).detach(), reduction="none").sum(-1)
+    theirs = entropy(label_smoothing=smoothing) + agree * apart[targets != PAD].mean()
+    assert ours.item() == pytest.approx(entropy().item(), rel=1e-5)
     torch.testing.assert_close(torch.autograd.grad(ours, inputs), torch.autograd.grad(theirs, inputs))
 
 

@@ -23,6 +23,12 @@ def _tiny(default: Preset, *, valid_examples: int, **sizes: int) -> Preset:
     return replace(default, name="tiny", about="for tests", budget=Budget(steps=50), settings=settings)
 
 
+def _large(default: Preset, about: str, corpus: str, epochs: int, **changes: Any) -> Preset:
+    """For a GPU and up to an hour. These are the shapes of the shipped models."""
+    settings = default.settings.changed(f"{key}={value}" for key, value in changes.items())
+    return Preset(name="large", about=about, corpus=corpus, budget=Budget(minutes=60, epochs=epochs), settings=settings)
+
+
 def _adam(**changes: Any) -> Training:
     """Plain Adam at a constant rate."""
     plain = Training(optimizer="adamw", learning_rate=1e-3, weight_decay=0.0, clip=0.0, warmup=0, cooldown=0.0)
@@ -43,6 +49,7 @@ _REVERSER = _preset(
 )
 REVERSE = (
     _REVERSER,
+    _large(_REVERSER, "the same, for up to 256 characters", "long-strings", 6, positions=260, batch_tokens=16000),
     _tiny(_REVERSER, valid_examples=40, width=32, feed_forward=64),
     _preset(
         "gru",
@@ -74,6 +81,19 @@ _ATTENTIONAL = {"cell": "lstm", "embedding": 256, "width": 256, "dropout": 0.3}
 _PLATEAU = _adam(batch_tokens=1000, clip=5.0, schedule="plateau", validations=60)
 TRANSLATE = (
     _TRANSLATOR,
+    _large(
+        _TRANSLATOR,
+        "6 encoder and 3 decoder layers, of width 256",
+        "mixed",
+        60,
+        width=256,
+        feed_forward=1024,
+        encoder_layers=6,
+        decoder_layers=3,
+        vocabulary=8000,
+        batch_tokens=16000,
+        valid_examples=2000,
+    ),
     _tiny(
         _TRANSLATOR, valid_examples=20, width=32, feed_forward=64, encoder_layers=1, decoder_layers=1, vocabulary=600
     ),
@@ -127,6 +147,18 @@ _WRITER = _preset(
 )
 CONTINUE = (
     _WRITER,
+    _large(
+        _WRITER,
+        "8 layers, of width 256",
+        "arxiv",
+        30,
+        width=256,
+        feed_forward=1024,
+        layers=8,
+        context=256,
+        batch_tokens=32000,
+        valid_examples=500,
+    ),
     _tiny(_WRITER, valid_examples=10, width=32, feed_forward=96, layers=2, context=32, vocabulary=600),
     _preset(
         "window",
@@ -160,7 +192,7 @@ _TAGGER = _preset(
     family="window_tagger",
     model={"embedding": 64, "width": 128, "layers": 4, "dropout": 0.2, "feature_dropout": 0.2},
     tokens="word-features",
-    tokenizer={"shared_by": 2},
+    tokenizer={"shared_by": 2, "wordnet": False},
     training=Training(valid_examples=3000),
 )
 
@@ -181,6 +213,15 @@ def _classic_tagger(name: str, about: str, epochs: int, family: str, **model: An
 
 TAG = (
     _TAGGER,
+    _large(
+        _TAGGER,
+        "the same, told by WordNet what each word may be",
+        "brown-web",
+        40,
+        wordnet=True,
+        batch_tokens=8000,
+        valid_examples=12000,
+    ),
     _tiny(_TAGGER, valid_examples=100, embedding=16, width=32, layers=2),
     _classic_tagger(
         "lstm",

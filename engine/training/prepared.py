@@ -1,0 +1,102 @@
+"""Tokenised data as it is kept: in a run, and for the next run that would only make the same again."""
+
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+import engine
+from engine import events
+from engine.data.examples import Example
+from engine.data.ragged import Encoded, Ragged
+from engine.data.tokenizers import Subwords, Tokenizer, load_tokenizer
+from engine.errors import SeqdeckError, damaged
+from engine.runs import ROWS
+from engine.settings import Training
+from engine.spec import Spec
+from engine.storage import home, reading, write_bytes, write_json
+from engine.training.batches import LONGEST_ROW
+
+_VALID = "valid.json"
+_RECEIPT = "prepared.json"
+
+
+class Prepared(NamedTuple):
+    """A run keeps all of this, so that it resumes and exports whatever becomes of the files that it read."""
+
+    tokenizer: Tokenizer
+    rows: Encoded
+    seen: np.ndarray  # a fingerprint of each example in the training part
+    valid: list[Example]
+
+    def of_epoch(self, settings: Training, seed: int, epoch: int) -> Encoded:
+        """The rows, with their sources cut anew if the settings ask for it (after Provilkov et al. 2020)."""
+        if not settings.splitting or epoch < settings.plain_epochs or not isinstance(self.tokenizer, Subwords):
+            return self.rows
+        source, random = self.rows.source, np.random.default_rng([seed, epoch, 1])
+        rows = self.rows._replace(source=source.split(self.tokenizer.halves, settings.splitting, random))
+        return rows if rows.lengths.min() <= LONGEST_ROW else self.rows
+
+    def save(self, folder: Path, key: str, told: Sequence[events.Event]) -> None:
+        """`told` is what was said while preparing it. The receipt goes last, to vouch for the rest."""
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / _RECEIPT).unlink(missing_ok=True)
+        self.tokenizer.save(folder)
+        write_json(folder / _VALID, self.valid, indent=None)
+        arrays: dict[str, Any] = {"seen": self.seen, "first_is_fed": self.rows.first_is_fed}
+        for index, side in enumerate((self.rows.source, self.rows.target, *self.rows.further)):
+            arrays[f"values_{index}"] = side.values.astype(np.min_scalar_type(side.values.max(initial=0)))
+            arrays[f"lengths_{index}"] = side.lengths
+        np.savez(content := io.BytesIO(), **arrays)
+        write_bytes(folder / ROWS, content.getbuffer())
+        write_json(folder / _RECEIPT, {"key": key, "told": list(map(events.to_line, told))})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        try:
+            with np.load(folder / ROWS) as file:
+                sides = [Ragged(file[f"values_{at}"], file[f"lengths_{at}"]) for at in range(len(file) // 2 - 1)]
+                rows, seen = Encoded(sides[0], sides[1], tuple(sides[2:]), bool(file["first_is_fed"])), file["seen"]
+        except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile) as error:
+            raise damaged(folder / ROWS, error) from error
+        return cls(load_tokenizer(folder), rows, seen, validation_examples(folder))
+
+    @classmethod
+    def find(cls, key: str) -> tuple[Self, list[events.Event]] | None:
+        for receipt in home().glob(f"*/*/{_RECEIPT}"):
+            with suppress(SeqdeckError), reading(receipt) as stored:
+                if stored["key"] == key:
+                    found = cls.load(receipt.parent), list(map(events.from_line, stored["told"]))
+                    if json.loads(receipt.read_bytes())["key"] == key:  # still: nothing replaced it meanwhile
+                        return found
+        return None
+
+
+def validation_examples(folder: Path) -> list[Example]:
+    with reading(folder / _VALID) as stored:
+        return [Example(*example) for example in stored]
+
+
+def shelf(spec: Spec) -> Path:
+    """Where a public corpus stays when its runs are gone. Nothing of a user's own files is kept outside a run."""
+    return home() / "cache" / f"{spec.corpus}-{spec.settings.tokens}"
+
+
+def key_of(spec: Spec) -> str:
+    """A hash of all that the prepared data depends on: the settings, the user's files, and the code that reads them."""
+    settings, root = spec.settings, Path(engine.__file__).parent
+    asked = [spec.task, spec.corpus, spec.data, spec.valid, settings.tokens, dict(settings.tokenizer)]
+    digest = hashlib.sha256(
+        json.dumps([*asked, settings.model.get("context"), settings.training.valid_examples]).encode()
+    )
+    code = [path for part in ("data", "tasks") for path in sorted((root / part).rglob("*.py"))]
+    for path in (*code, root / "training/preparation.py", *map(Path, spec.data + spec.valid)):
+        with suppress(OSError), path.open("rb") as file:  # reading it as data will say what is wrong
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
