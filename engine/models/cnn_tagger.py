@@ -20,7 +20,7 @@ class Config(Sizes):
 
 
 class Network(Tagger):
-    replayable = True
+    padded = True
 
     def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
         super().__init__()

@@ -31,7 +31,7 @@ class Config(Sizes):
 
 
 class Network(Generator):
-    replayable = True
+    padded = True
 
     def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
         super().__init__()

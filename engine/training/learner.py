@@ -17,7 +17,7 @@ from engine.spec import Spec
 from engine.training.batches import Batch
 from engine.training.device import Device
 from engine.training.optimizers import Optimizers
-from engine.training.replay import Replayer, in_bucket
+from engine.training.replay import Replayer
 from engine.training.team import Team
 
 _MOST_LANES = 4  # by then Python's share of a step keeps one core busy
@@ -36,10 +36,12 @@ class Learner:
         self._dropouts = [part for part in self.network.modules() if isinstance(part, noise.Dropout)]
         self._optimizers = Optimizers(self.network, self._settings, device)
         self._loss = team.wrap(self.network, device.torch)
-        self.replays = device.torch.type == "cuda" and team.size == 1 and self.network.replayable
-        self._replayer = Replayer(device.torch) if self.replays else None
+        # A CUDA graph is for one shape, and so is each kernel that a CPU builds for a product in bf16.
+        on_gpu = device.torch.type == "cuda"
+        self.wants_buckets = self.network.padded and (on_gpu or device.bf16)
+        self._replayer = Replayer(device.torch) if self.network.padded and on_gpu and team.size == 1 else None
         # A product of a small model is too short to share out well, so each core takes a part of the batch instead.
-        threads = torch.get_num_threads() if device.torch.type == "cpu" and team.size == 1 else 1
+        threads = torch.get_num_threads() if not on_gpu and team.size == 1 else 1
         most = max(1, min(_MOST_LANES, self._settings.batch_tokens // _LEAST_A_LANE))
         self._lanes = max(lanes for lanes in range(1, most + 1) if threads % lanes == 0)
         self._pool = ThreadPoolExecutor(self._lanes, initializer=_use_threads, initargs=[threads // self._lanes])
@@ -53,20 +55,18 @@ class Learner:
         # Noise is seeded by the step, so that a resumed run needs no random state to be exact.
         noise.reseed([self._seed, step, self._team.rank], self._device.torch)
         if self._replayer:
-            learnt = self._replayer(partial(self._step, plain), in_bucket(batch, self._settings.batch_tokens), plain)
+            learnt = self._replayer(partial(self._step, plain), batch.part(0, 1)[0], plain)
         elif self._lanes > 1:
             learnt = self._step_in_lanes(plain, batch, step)
         else:
-            rows, team = batch.rows[self._team.rank :: self._team.size], self._team
-            share = team.size * batch.data.predictions(rows) / batch.predictions  # so the team's mean is the batch's
-            learnt = self._step(plain, self._tensors(batch, rows if len(rows) else batch.rows[:1]), share)
+            sides, share = batch.part(self._team.rank, self._team.size)
+            learnt = self._step(plain, self._tensors(sides), share * self._team.size)  # a team takes the mean
         if self.answering is not self.network:
             with torch.no_grad():
                 torch._foreach_lerp_(self._averages, self.weights, 1 / (1 + self._settings.averaging * step))
         return learnt
 
-    def _tensors(self, batch: Batch, rows: Ids) -> list[Tensor]:
-        sides = (side.padded(rows) for side in (batch.data.source, batch.data.target, *batch.data.further))
+    def _tensors(self, sides: list[Ids]) -> list[Tensor]:
         return [torch.from_numpy(side).to(self._device.torch, non_blocking=True) for side in sides]
 
     def _forward(self, plain: bool, sides: list[Tensor]) -> Tensor:
@@ -82,8 +82,8 @@ class Learner:
     def _step_in_lanes(self, plain: bool, batch: Batch, step: int) -> Tensor:
         def lane(number: int) -> list[Tensor]:
             noise.reseed([self._seed, step, number], self._device.torch)
-            rows = batch.rows[number :: self._lanes]
-            loss = self._forward(plain, self._tensors(batch, rows)) * (batch.data.predictions(rows) / batch.predictions)
+            sides, share = batch.part(number, self._lanes)
+            loss = self._forward(plain, self._tensors(sides)) * share
             return [loss.detach(), *torch.autograd.grad(loss, self.weights)]
 
         sums, *others = self._pool.map(lane, range(min(self._lanes, len(batch.rows))))

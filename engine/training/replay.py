@@ -4,12 +4,10 @@ from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from engine.data.ragged import PAD, Ids
-from engine.training.batches import Batch, bucketed
+from engine.data.ragged import Ids
 
 _AHEAD = 2  # steps that may wait in the GPU's queue; with more, the clock would run ahead of the training
 
@@ -18,16 +16,6 @@ class _Recording(NamedTuple):
     graph: torch.cuda.CUDAGraph
     inputs: list[Tensor]
     output: Tensor
-
-
-def in_bucket(batch: Batch, tokens: int) -> list[Ids]:
-    """Source and target in one of a few shapes. The rows that fill it up have nothing to predict."""
-    source, target = batch.data.source, batch.data.target
-    length = int(bucketed(np.maximum(source.lengths[batch.rows], target.lengths[batch.rows]).max()))
-    rows = np.resize(batch.rows, max(len(batch.rows), min(tokens // length, len(target.lengths))))
-    sides = [source.padded(rows, length if len(source.values) else None), target.padded(rows, length)]
-    sides[1][len(batch.rows) :] = PAD
-    return sides
 
 
 class Replayer:

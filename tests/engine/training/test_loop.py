@@ -130,7 +130,7 @@ def test_batches_go_by_padded_size_and_cover_each_row_once():
     rows = Ragged.of([[5] * length for length in [5] * 200 + [900]])
     batches, met = training_batches(lambda _: Encoded(rows, rows), tokens=100, seed=0), []
     while len(met) < 201:
-        _, batch, _, epoch = next(batches)
+        _, batch, _, epoch, _ = next(batches)
         assert len(batch) == 1 or rows.padded(batch).size <= 100
         met += batch.tolist()
     assert (sorted(met), epoch) == (list(range(201)), 1)
