@@ -39,6 +39,7 @@ class Run:
         self._events = self.folder / "events.jsonl"
         self._reserve = self.folder / "reserve"
         self._stop = self.folder / "stop"
+        self._replaces = self.folder / "replaces"
         self._read_to, self._first_line = 0, b""
         self.history = History()
 
@@ -66,12 +67,28 @@ class Run:
         run = cls(name)
         if run.is_live:
             raise SeqdeckError(f"The run {name} is training now. Choose another name, or stop it first.")
-        # A run that ended before its first checkpoint holds nothing to lose.
-        if run.folder.exists() and (overwrite or (run.log.exists() and not run.best.exists())):
-            run.delete()
+        aside = None
+        if overwrite and run.best.exists():
+            aside = next(one for n in count(1) if not (one := cls(f"{name[:50]}.replaced-{n}")).folder.exists())
+            run.folder.rename(aside.folder)
+        elif run.folder.exists() and (overwrite or (run.log.exists() and not run.best.exists())):
+            run.delete()  # it ended before its first checkpoint, and so holds nothing to lose
         if not run._make_folder():
             raise SeqdeckError(f"There is a run {name} already. Choose another name, add --overwrite, or resume it.")
+        if aside:
+            run._replaces.write_text(aside.name, encoding="utf-8")
         return run
+
+    @property
+    def replaced(self) -> "Run | None":
+        """The run that had this name. It is kept under another until this one has begun to train."""
+        name = self._replaces.read_text(encoding="utf-8") if self._replaces.exists() else ""
+        return Run.find(name) if name.startswith(f"{self.name[:50]}.replaced-") else None
+
+    def drop_replaced(self) -> None:
+        if replaced := self.replaced:
+            replaced.delete()
+        self._replaces.unlink(missing_ok=True)
 
     def _make_folder(self) -> bool:
         self.folder.parent.mkdir(parents=True, exist_ok=True)

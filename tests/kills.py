@@ -7,7 +7,6 @@ import argparse
 import os
 import random
 import signal
-import tempfile
 import time
 from contextlib import suppress
 from itertools import count, islice
@@ -17,6 +16,7 @@ from engine.settings import Budget
 from engine.training.checkpoints import load_best, load_last
 from export.bundle import Bundle
 from export.runtime.loading import load
+from tests.benchmarks.race import scratch
 from tests.support.training import look, same_weights, sets, tiny, until
 from tui.launch import resume
 from tui.train_arguments import start
@@ -70,8 +70,6 @@ if __name__ == "__main__":
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["SEQDECK_HOME"] = folder
-        os.chdir(folder)
+    with scratch():
         for number, step in enumerate(survive(args.kills, args.seed), 1):
             print(f"{number}: killed after step {step}, and resumed to the same weights", flush=True)

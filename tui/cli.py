@@ -24,10 +24,11 @@ _COMMANDS = {
     "eval": ("evaluate", "score a model"),
     "export": ("export", "make a run into a bundle that works anywhere"),
     "doctor": ("doctor", "show versions, the GPU, and why CUDA is or is not in use"),
+    "completion": ("completion", "print what makes Tab complete in bash, zsh or fish"),
 }
 
 
-def _parser(command: str | None) -> argparse.ArgumentParser:
+def _bare_parser(command: str | None) -> argparse.ArgumentParser:
     if command:
         about = _COMMANDS[command][1]
         return argparse.ArgumentParser(
@@ -47,17 +48,27 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _parser(command: str | None, words: list[str]) -> argparse.ArgumentParser:
+    module = importlib.import_module(f"tui.commands.{_COMMANDS[command][0] if command else 'app'}")
+    parser = _bare_parser(command)
+    parser.set_defaults(command=command, words=words, main=module.run)
+    module.arguments(parser)
+    return parser
+
+
 def dispatch(words: list[str]) -> int:
+    if "_ARGCOMPLETE" in os.environ:  # a shell is asking
+        from tui.commands.completion import complete
+
+        complete(_parser(None, []), {command: _parser(command, []) for command in _COMMANDS})
     command = words[0] if words and not words[0].startswith("-") else None
     if command is not None and command not in _COMMANDS:
         raise unknown("command", command, _COMMANDS)
-    module = importlib.import_module(f"tui.commands.{_COMMANDS[command][0] if command else 'app'}")
-    parser = _parser(command)
-    parser.set_defaults(command=command, words=words)
-    module.arguments(parser)
+    parser = _parser(command, words)
     rest = words[1:] if command else words
     # Mixing text with options is friendlier, but argparse then loses what follows a `--`.
-    return module.run(parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest))
+    args = parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
+    return args.main(args)
 
 
 def main() -> NoReturn:

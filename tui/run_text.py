@@ -99,4 +99,16 @@ def ending(run: Run) -> str:
     ended, best = run.history.ended, run.history.best
     assert ended is not None
     outcome = f"{run.name} {ended.state}" + (f": {ended.message}" if ended.message else ".")
-    return f"{outcome} Best {score(run, best)}, at step {best.step:,}." if best and not ended.message else outcome
+    if best and not ended.message:
+        outcome += f" Best {score(run, best)}, at step {best.step:,}.{_overfitting(run.history.validations)}"
+    return outcome + (f" The run that it was to replace is kept as {old.name}." if (old := run.replaced) else "")
+
+
+def _overfitting(validations: Sequence[Validated]) -> str:
+    lowest = min(validations, key=lambda one: one.loss, default=None)
+    if lowest is None or (last := validations[-1]).loss < 1.05 * lowest.loss + 0.01:
+        return ""
+    return (
+        f" It overfitted: validation loss rose from {lowest.loss:.2f} at step {lowest.step:,} to {last.loss:.2f}. "
+        "More data helps most, and then starting --from a trained model."
+    )

@@ -3,6 +3,7 @@
 import textwrap
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NoReturn
@@ -12,7 +13,7 @@ from engine.runs import Run
 from engine.settings import require
 from engine.spec import Spec
 from engine.tasks import TASKS, Task
-from export.bundle import Bundle
+from export.bundle import Bundle, model_names
 from tui.commands.shared import add_device, add_length, budget_from, check_device
 from tui.launch import launch
 
@@ -48,6 +49,16 @@ def describe(task: Task) -> str:
     return "\n".join(lines)
 
 
+def choices_for(task: Task) -> dict[str, list[str]]:
+    """What may follow a flag, for completion."""
+    return {
+        "--preset": [preset.name for preset in task.presets],
+        "--corpus": [corpus.name for corpus in task.corpora],
+        "--from": model_names(),
+        "--set": [f"{key}=" for key in task.preset("default").settings.flat()],
+    }
+
+
 class _QuietParser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message[0].upper()}{message[1:]}.")
@@ -65,6 +76,10 @@ def spec_from(args: Namespace) -> Spec:
     task = TASKS[args.task]
     base = _base(task, args) if args.base else None
     preset = task.preset(base.manifest.preset if base else args.preset or "default")
+    settings = base.manifest.settings if base else preset.settings
+    if base and preset.name == "large":  # its batches and its hour are for a GPU and a large corpus
+        preset = task.preset("default")
+        settings = replace(settings, training=preset.settings.training)
     check_device(args)
     require(0 <= args.seed < 2**63, "The seed must be 0 or more, and below 2^63")
     require(args.name not in TASKS, f"{args.name} names the model that ships with seqdeck. Choose another name")
@@ -72,7 +87,7 @@ def spec_from(args: Namespace) -> Spec:
     return Spec(
         task=task.name,
         preset=preset.name,
-        settings=base.manifest.settings.for_fine_tuning(args.set) if base else preset.settings.changed(args.set),
+        settings=settings.for_fine_tuning(args.set) if base else settings.changed(args.set),
         base=(base.name if base.name in TASKS or Run.find(base.name) else str(base.folder)) if base else None,
         base_credit=base.manifest.credit if base else "",
         changes=args.set,

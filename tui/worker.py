@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from engine.errors import SeqdeckError
-from engine.events import Ended, Event, Exported, Launched, Validated, Working
+from engine.events import Ended, Event, Exported, Launched, Stepped, Validated, Working
 from engine.runs import Run
 from engine.spec import Spec
 
@@ -75,6 +75,8 @@ class Worker:
         if isinstance(event, Working) and self._should_stop():
             raise _StoppedEarly
         self._run.append(event)
+        if isinstance(event, Stepped):
+            self._run.drop_replaced()
         if isinstance(event, Validated) and event.step and time.monotonic() >= self._next_export:
             self._export()
 

@@ -32,7 +32,8 @@ class Learner:
         self._seed, self._settings, self._device, self._team = spec.seed, spec.settings.training, device, team
         self.network = models.build(spec.settings, tokenizer).to(device.torch)
         self.answering = copy.deepcopy(self.network) if self._settings.averaging else self.network
-        self.weights, self._averages = list(self.network.parameters()), list(self.answering.parameters())
+        self.weights: list[Tensor] = list(self.network.parameters())
+        self._averages: list[Tensor] = list(self.answering.parameters())
         self._dropouts = [part for part in self.network.modules() if isinstance(part, noise.Dropout)]
         self._optimizers = Optimizers(self.network, self._settings, device)
         self._loss = team.wrap(self.network, device.torch)
@@ -44,7 +45,7 @@ class Learner:
         threads = torch.get_num_threads() if not on_gpu and team.size == 1 else 1
         most = max(1, min(_MOST_LANES, self._settings.batch_tokens // _LEAST_A_LANE))
         self._lanes = max(lanes for lanes in range(1, most + 1) if threads % lanes == 0)
-        self._pool = ThreadPoolExecutor(self._lanes, initializer=_use_threads, initargs=[threads // self._lanes])
+        self._pool = ThreadPoolExecutor(self._lanes, initializer=_use_threads, initargs=(threads // self._lanes,))
 
     def learn(self, batch: Batch, *, step: int, rate: float) -> Tensor:
         """One step. Returns (loss, gradient norm), without waiting for the device."""

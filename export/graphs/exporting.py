@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import engine
+from engine.data.corpora.words import WORDNET
 from engine.data.examples import Example
 from engine.data.ragged import Encoded
 from engine.data.tokenizers import load_tokenizer
@@ -19,6 +20,7 @@ from engine.events import Began
 from engine.models.backend import torch_backend
 from engine.models.base import Network
 from engine.runs import Run
+from engine.spec import Spec
 from engine.tasks import TASKS, Model
 from engine.training.checkpoints import load_best
 from engine.training.prepared import Prepared, validation_examples
@@ -66,9 +68,7 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
             hardware=_hardware(run),
             versions={"seqdeck": engine.__version__, "torch": version("torch"), "onnx": version("onnx")},
             corpus=spec.corpus,
-            credit=" ".join(
-                dict.fromkeys([task.corpus(spec.corpus).credit if spec.corpus else _OWN_DATA, spec.base_credit])
-            ).strip(),
+            credit=_credit(spec),
             scores=scores,
             parity=checked,
         )
@@ -99,6 +99,12 @@ def write_graphs(
     stored = parity.predictions(torch_backend(weights.restore(folder, model.settings, model.tokenizer)), data)
     unrounded = stored if precision == "fp32" else parity.predictions(model.network, data)
     return parity.compare(onnx=exported, torch=stored, rounded=on_cpu, unrounded=unrounded, precision=precision)
+
+
+def _credit(spec: Spec) -> str:
+    own = TASKS[spec.task].corpus(spec.corpus).credit if spec.corpus else _OWN_DATA
+    lexicon = WORDNET.credit if spec.settings.tokenizer.get("wordnet") and not spec.base else ""
+    return " ".join(filter(None, dict.fromkeys([own, lexicon, spec.base_credit])))
 
 
 def _hardware(run: Run) -> str:

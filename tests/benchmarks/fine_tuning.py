@@ -3,12 +3,11 @@
 python -m tests.benchmarks.fine_tuning
 """
 
-import os
 import re
-import tempfile
 from pathlib import Path
 
 from engine.tasks import TASKS
+from tests.benchmarks.race import scratch
 from tests.support.commands import installed
 
 TERMS = {"man": "gentleman", "woman": "lady", "dog": "hound", "boy": "lad", "girl": "lass", "street": "boulevard"}
@@ -24,9 +23,7 @@ def restyled(pairs, name):
 
 def main():
     splits = TASKS["translate"].corpus("multi30k").load()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["SEQDECK_HOME"] = folder
-        os.chdir(folder)
+    with scratch():
         restyled(splits.train[::14][:2000], "own")
         references = restyled(splits.valid, "held")
         words = ["--from", "translate", "--data", "own.de", "own.en", "--minutes", 2, "--name", "tuned"]

@@ -7,9 +7,7 @@ Each figure is the best of several turns. `ratio` is the peer's over ours, so ab
 
 import argparse
 import json
-import os
 import random
-import tempfile
 from functools import cache, partial
 from pathlib import Path
 
@@ -23,7 +21,7 @@ from export.bundle import Bundle
 from export.graphs.exporting import export_run
 from export.runtime.loading import load
 from tests.benchmarks import fronts, peer_pipe, peers
-from tests.benchmarks.race import TURNS, milliseconds, race, row
+from tests.benchmarks.race import TURNS, milliseconds, race, row, scratch
 from tests.support.models import in_torch
 from tests.support.training import sets, train
 
@@ -120,7 +118,7 @@ def barely_trained(task, preset):
 
 def classics(args):
     for task in TASKS.values():
-        for preset in (preset for preset in task.presets if preset.name not in ("default", "tiny")):
+        for preset in (preset for preset in task.presets if preset.name not in ("default", "large", "tiny")):
             run = barely_trained(task.name, preset.name)
             texts = [task.question(example)[0] for example in examples(task.name, preset.corpus, 300)]
             yield from beside_pytorch(run.name, Bundle.find(run.name), texts, args, max_tokens=15)
@@ -147,11 +145,7 @@ def main():
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
-    if data := os.environ.get("SEQDECK_DATA"):
-        os.environ["SEQDECK_DATA"] = str(Path(data).resolve())
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["SEQDECK_HOME"] = folder
-        os.chdir(folder)
+    with scratch():
         found = (one for name in args.groups or GROUPS for one in GROUPS[name](args))
         if args.json:
             print(json.dumps(list(found)))

@@ -1,9 +1,23 @@
 """Timing two jobs by turns, so that whatever else the machine does falls on both."""
 
 import gc
+import os
+import tempfile
 import time
+from contextlib import chdir, contextmanager
+from pathlib import Path
 
 TURNS = 5
+
+
+@contextmanager
+def scratch():
+    """An empty folder to work in, which is also the home of runs."""
+    if data := os.environ.get("SEQDECK_DATA"):
+        os.environ["SEQDECK_DATA"] = str(Path(data).resolve())
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        os.environ["SEQDECK_HOME"] = folder
+        yield
 
 
 def row(name, ours, peer, against, unit="ms"):

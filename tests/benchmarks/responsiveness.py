@@ -3,20 +3,20 @@
 python -m tests.benchmarks.responsiveness
 """
 
-import os
 import select
 import shutil
 import statistics
-import tempfile
 import time
 from dataclasses import replace
 from itertools import cycle, islice
+from pathlib import Path
 
 import psutil
 
 from engine import events
 from engine.settings import Budget
 from engine.training.checkpoints import load_last, save_last
+from tests.benchmarks.race import scratch
 from tests.support.terminal import DOWN, F2, F3, F4, F5, LEFT, RIGHT, UP, Terminal, pasted
 from tests.support.training import kill_all, look, tiny, train, until
 from tui.launch import resume
@@ -72,9 +72,7 @@ def idle(terminal):
 
 
 def measure(*, runs, steps, turns, training):
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["SEQDECK_HOME"] = folder
-        os.chdir(folder)
+    with scratch():
         make_runs(runs, steps)
         try:
             with Terminal(size=(120, 40)) as terminal:
@@ -94,7 +92,7 @@ def measure(*, runs, steps, turns, training):
                     found[name] = latency(terminal, keys), idle(terminal)
                 return found
         finally:
-            kill_all(folder)
+            kill_all(Path.cwd())
 
 
 def main():

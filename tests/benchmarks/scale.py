@@ -3,10 +3,8 @@
 python -m tests.benchmarks.scale
 """
 
-import os
 import random
 import subprocess
-import tempfile
 import time
 from contextlib import suppress
 from itertools import cycle, islice
@@ -15,6 +13,7 @@ from pathlib import Path
 import psutil
 
 from engine.tasks import TASKS
+from tests.benchmarks.race import scratch
 from tests.support.commands import SEQDECK
 from tests.support.training import look
 from tui.train_arguments import start
@@ -59,9 +58,7 @@ def row(name, size, measured):
 def main():
     corpora = {"reverse": "wordnet", "translate": "multi30k", "continue": "arxiv", "tag": "brown"}
     examples = {task: TASKS[task].corpus(corpus).load().train for task, corpus in corpora.items()}
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["SEQDECK_HOME"] = folder
-        os.chdir(folder)
+    with scratch():
         print("| job | size | time | at ten times | peak memory | at ten times |\n" + "| --- " * 6 + "|")
         pairs = examples["translate"]
         row("training", f"{len(pairs):,} pairs", [training(pairs, times) for times in (1, 10)])

@@ -22,7 +22,7 @@ from tui.chat.conversation import Conversation
 from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
 from tui.chat.saving import save
 from tui.styled import table, text
-from tui.train_arguments import start
+from tui.train_arguments import choices_for, start
 
 _PARTS = ("train", "valid", "test")
 _TRAIN_FLAGS = ["--preset", "--corpus", "--data", "--valid", "--from", "--name", "--set", "--seed"]
@@ -160,13 +160,7 @@ def _train(conversation: Conversation, argument: str) -> Replies:
 def _train_choices(before: list[str]) -> list[str]:
     if not before or before[0] not in TASKS:
         return list(TASKS)
-    task = TASKS[before[0]]
-    return {
-        "--preset": [preset.name for preset in task.presets],
-        "--corpus": [corpus.name for corpus in task.corpora],
-        "--from": model_names(),
-        "--set": [f"{key}=" for key in task.preset("default").settings.flat()],
-    }.get(before[-1], [] if before[-1] in _TRAIN_FLAGS else _TRAIN_FLAGS)
+    return choices_for(TASKS[before[0]]).get(before[-1], [] if before[-1] in _TRAIN_FLAGS else _TRAIN_FLAGS)
 
 
 def _retry(conversation: Conversation, _: str) -> Replies:

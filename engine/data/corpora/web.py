@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from engine.data.corpora.treebanks import BROWN, EWT, ewt_sentences
-from engine.data.corpora.words import WORDNET
 from engine.data.examples import Example, Splits, tagged
 from engine.data.words import split_words
 from engine.storage import data_home
@@ -64,7 +63,7 @@ BROWN_WEB = replace(
     BROWN,
     name="brown-web",
     about="brown, with web text in its tags and sentences in lower case",
-    credit=f"{BROWN.credit} {EWT.credit} {WORDNET.credit}",
-    files=BROWN.files + EWT.files + WORDNET.files,
+    credit=f"{BROWN.credit} {EWT.credit}",
+    draws_on=(EWT,),
     derive=_derived,
 )

@@ -26,6 +26,7 @@ from export.runtime.loading import load
 from tests.support.models import ask
 from tests.support.toy import toy_file
 from tests.support.training import resumed, same_weights, sets, tiny, train, weights, work
+from tui import worker
 
 SMALL_BATCHES = sets(batch_tokens=24, dropout=0.2)
 
@@ -63,10 +64,21 @@ def test_a_resumed_run_is_an_unbroken_one(task, preset, more):
 
 def test_validation_does_not_eat_a_short_run(monkeypatch):
     clock = count(step=0.01)
-    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    for module in (loop, worker):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: next(clock)))
     monkeypatch.setattr(loop._Leader, "save", lambda _: [next(clock) for _ in range(50)])  # as long as 25 steps
     history = train(tiny("tag", "--minutes", 0.05, *sets(validations=10))).history
     assert history.state == "finished" and history.validations[-1].step == history.step > 80
+
+
+def test_minutes_count_from_before_the_data_is_read(monkeypatch):
+    clock, prepare = count(step=0.01), loop.prepare
+    for module in (loop, worker):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(loop, "prepare", lambda *given: [next(clock) for _ in range(100)] and prepare(*given))
+    steps = train(tiny("tag", "--minutes", 0.05)).history.steps
+    assert steps[0].seconds > 1 and steps[-1].seconds == pytest.approx(3, abs=0.1)
+    assert next(clock) == pytest.approx(3, abs=0.3)
 
 
 def test_another_seed_gives_other_weights():

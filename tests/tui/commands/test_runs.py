@@ -61,6 +61,20 @@ def test_overwriting_with_data_that_cannot_be_read_loses_nothing():
     assert states() == {"mine": "finished"}
 
 
+def test_a_run_is_overwritten_only_once_its_successor_trains():
+    train(tiny("reverse", "--steps", 2), name="mine")
+    words = ["train", *tiny("reverse", "--name", "mine", "--overwrite", "--steps", 3)]
+    assert seqdeck(*words).status == 0 and states() == {"mine": "finished"}
+    failed = seqdeck(*words, *sets(heads=5))
+    assert failed.status == 1 and "is kept as mine.replaced-1" in failed.err
+    assert "at step" in seqdeck("reverse", "cat", "--model", "mine.replaced-1").err
+
+
+def test_a_run_that_overfits_says_so():
+    train(tiny("translate", "--steps", 80, *sets(validations=10, dropout=0, label_smoothing=0, averaging=0)))
+    assert "It overfitted: validation loss rose" in seqdeck("watch", "run").err
+
+
 def test_killed_runs_resume_to_the_same_weights():
     assert len(list(survive(kills=3, seed=1))) == 3
 

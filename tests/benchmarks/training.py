@@ -1,0 +1,123 @@
+"""The wall time to a validation score, beside an earlier seqdeck, JoeyNMT and NLTK's perceptron.
+
+python -m tests.benchmarks.training [--earlier COMMIT] [--joeynmt PYTHON] [--json] [TASK...]
+
+A learning rate's schedule is laid over a run's length, so seqdeck is given ever longer runs until one has the score.
+Its time is that whole command's, on a corpus that it has tokenised before. `ratio` is the peer's time over ours.
+"""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+import tarfile
+import time
+from pathlib import Path
+
+from engine.decoding.options import Options
+from engine.runs import Run
+from engine.tasks import TASKS
+from export.bundle import Bundle
+from export.runtime.loading import load
+from tests.benchmarks import joey
+from tests.benchmarks.race import row, scratch
+
+ROOT = Path(__file__).parents[2]
+BLEU = 30
+
+
+def train(task, *words, code=ROOT):
+    """The seconds that it took, and when each validation was seen."""
+    command = [sys.executable, "-P", "-m", "tui", "train", task, "--name", "run", *map(str, words)]
+    if run := Run.find("run"):
+        run.delete()
+    began, run, seen = time.monotonic(), Run("run"), []
+    with subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(code)}, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            time.sleep(0.1)
+            run.read_on()
+            seen += [(time.monotonic() - began, one) for one in run.history.validations[len(seen) :]]
+    assert process.returncode == 0, run.history.ended
+    return time.monotonic() - began, seen
+
+
+def score(task):
+    """Of the run's best checkpoint, on the whole of the validation part."""
+    bundle = Bundle.find("run")
+    examples = task.corpus(bundle.manifest.corpus).load().valid
+    return task.score(load(bundle, "cpu").model, examples, Options()).figures[task.metric.name]
+
+
+def soonest(name, task, wanted, peer_seconds, ratios, against):
+    train(task.name, "--steps", 1)
+    tries = []
+    for ratio in ratios:
+        seconds, _ = train(task.name, "--minutes", (0.99 * peer_seconds / ratio - 1.2) / 60)  # it ends with an export
+        tries.append((round(seconds, 1), found := score(task)))
+        if found >= wanted if task.metric.higher_is_better else found <= wanted:
+            break
+    else:
+        seconds = math.inf
+    return row(name, seconds, peer_seconds, against, "s") | {"score": wanted, "tries": tries}
+
+
+def beside_earlier(task, code):
+    _, seen = train(task.name, code=code)
+    best = [one for _, one in seen if one.best][-1].figures[task.metric.name]
+    seconds = next(when for when, one in seen if one.figures[task.metric.name] == best)
+    return soonest(f"{task.name}-earlier", task, score(task), seconds, (2, 1.5, 1.2, 1), "the earlier default")
+
+
+def beside_joey(python):
+    seconds, _ = joey.seconds_to(BLEU, python)
+    return soonest("translate-joeynmt", TASKS["translate"], BLEU, seconds, (20, 15, 10, 7, 5), "JoeyNMT")
+
+
+def beside_nltk():
+    from nltk.tag import PerceptronTagger
+
+    splits, tagger = TASKS["tag"].corpus("brown").load(), PerceptronTagger(load=False)
+    known, held_out = (
+        [list(zip(one.source.split(" "), one.target.split(" "), strict=True)) for one in part]
+        for part in (splits.train, splits.valid)
+    )
+    began = time.monotonic()
+    tagger.train(known)
+    seconds = time.monotonic() - began
+    return soonest("tag-nltk", TASKS["tag"], tagger.accuracy(held_out), seconds, (5, 4, 3, 2), "NLTK's perceptron")
+
+
+def rows(args):
+    if args.earlier:
+        subprocess.run(["git", "-C", ROOT, "archive", "-o", Path("earlier.tar").absolute(), args.earlier], check=True)
+        with tarfile.open("earlier.tar") as archive:
+            archive.extractall("earlier", filter="data")
+    for name in args.tasks or TASKS:
+        if args.earlier:
+            yield beside_earlier(TASKS[name], Path("earlier").absolute())
+        if name == "translate" and args.joeynmt:
+            yield beside_joey(args.joeynmt)
+        if name == "tag":
+            yield beside_nltk()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help="default: all")
+    parser.add_argument("--earlier", metavar="COMMIT", help="whose default presets to compare with")
+    parser.add_argument("--joeynmt", type=os.path.abspath, metavar="PYTHON", help="of an environment that has it")
+    parser.add_argument("--json", action="store_true")
+    args = parser.parse_args()
+    with scratch():
+        found = rows(args)
+        if args.json:
+            print(json.dumps(list(found)))
+        for one in found:
+            line = "{name:20} to {score:.4f}: {ours:6.1f} {peer:6.1f} s {ratio:6.2f}  {against}; our runs: {tries}"
+            print(line.format(**one), flush=True)
+
+
+if __name__ == "__main__":
+    main()
