@@ -15,6 +15,7 @@ def _tiny(default: Preset, *, valid_examples: int, **sizes: int) -> Preset:
         "batch_tokens": 500,
         "learning_rate": 0.01,
         "warmup": 5,
+        "averaging": 0,
         "validations": 2,
         "valid_examples": valid_examples,
     }
@@ -39,13 +40,13 @@ _REVERSER = _preset(
     "default",
     "a transformer with one layer on each side",
     "strings",
-    Budget(minutes=1, steps=2000),
+    Budget(minutes=0.3, steps=3000),
     family="encoder_decoder",
-    model={"width": 64, "heads": 2, "feed_forward": 128, "encoder_layers": 1, "decoder_layers": 1, "dropout": 0.0}
+    model={"width": 64, "heads": 2, "feed_forward": 64, "encoder_layers": 1, "decoder_layers": 1, "dropout": 0.0}
     # Told its place from the end, a source character need only be matched with the same place of the output.
     | {"positions": 64, "count_from_end": True},
     tokens="characters",
-    training=Training(batch_tokens=1500, learning_rate=6e-3, warmup=40),
+    training=Training(batch_tokens=2500, learning_rate=0.012, momentum=0.9, clip=0.2, warmup=20, validations=5),
 )
 REVERSE = (
     _REVERSER,
@@ -70,11 +71,20 @@ _TRANSLATOR = _preset(
     "multi30k",
     Budget(minutes=5, epochs=60),
     family="encoder_decoder",
-    model={"width": 192, "heads": 4, "feed_forward": 576, "encoder_layers": 3, "decoder_layers": 2, "dropout": 0.1}
+    model={"width": 192, "heads": 4, "feed_forward": 448, "encoder_layers": 3, "decoder_layers": 2, "dropout": 0.1}
     | {"positions": 0, "count_from_end": False},
     tokens="subwords",
     tokenizer={"vocabulary": 4000},
-    training=Training(label_smoothing=0.1),
+    training=Training(
+        momentum=0.9,
+        weight_decay=0.25,
+        label_smoothing=0.1,
+        splitting=0.04,
+        plain_epochs=1,
+        averaging=0.1,
+        validations=6,
+        valid_examples=1000,
+    ),
 )
 _WORDS = {"source_language": "de", "target_language": "en", "min_count": 2}
 _ATTENTIONAL = {"cell": "lstm", "embedding": 256, "width": 256, "dropout": 0.3}
@@ -140,10 +150,10 @@ _WRITER = _preset(
     "arxiv",
     Budget(minutes=5, epochs=20),
     family="decoder_only",
-    model={"width": 192, "heads": 4, "feed_forward": 704, "layers": 4, "context": 160, "dropout": 0.0},
+    model={"width": 192, "heads": 4, "feed_forward": 704, "layers": 4, "context": 128, "dropout": 0.1},
     tokens="subwords",
     tokenizer={"vocabulary": 4096},
-    training=Training(batch_tokens=2400, valid_examples=100),
+    training=Training(batch_tokens=3400, momentum=0.9, cooldown=0.7, plain_epochs=2, validations=8, valid_examples=100),
 )
 CONTINUE = (
     _WRITER,
@@ -188,12 +198,14 @@ _TAGGER = _preset(
     "default",
     "4 residual convolutions over words, shapes and affixes",
     "brown",
-    Budget(minutes=2, epochs=10),
+    Budget(minutes=0.6, epochs=20),
     family="window_tagger",
     model={"embedding": 64, "width": 128, "layers": 4, "dropout": 0.2, "feature_dropout": 0.2},
     tokens="word-features",
     tokenizer={"shared_by": 2, "wordnet": False},
-    training=Training(valid_examples=3000),
+    training=Training(
+        batch_tokens=4000, learning_rate=8e-3, momentum=0.9, warmup=30, validations=5, valid_examples=3000
+    ),
 )
 
 

@@ -30,7 +30,8 @@ class Budget:
             require(0 < limit < math.inf, f"The number of {name} must be above 0")
 
     def __str__(self) -> str:
-        return " or ".join(f"{limit:,g} {unit[:-1] if limit == 1 else unit}" for unit, limit in self.limits.items())
+        limits = [("seconds", 60 * n) if unit == "minutes" and n < 1 else (unit, n) for unit, n in self.limits.items()]
+        return " or ".join(f"{limit:,g} {unit[:-1] if limit == 1 else unit}" for unit, limit in limits)
 
     @property
     def limits(self) -> dict[str, float]:

@@ -62,8 +62,8 @@ def test_with_no_network_the_error_says_what_to_put_where(server):
     assert f"{file.url}\n    and put it at {file.path}" in str(raised.value)
 
 
-def test_every_corpus_but_the_generated_one_has_files_with_checksums():
-    assert [name for name, corpus in CORPORA.items() if not remotes(*corpus.files)] == ["strings"]
+def test_every_corpus_but_the_generated_ones_has_files_with_checksums():
+    assert [name for name, corpus in CORPORA.items() if not remotes(*corpus.files)] == ["strings", "long-strings"]
 
 
 @pytest.mark.parametrize(
