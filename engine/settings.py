@@ -55,6 +55,7 @@ class Training:
     consistency: float = 0.0  # how hard two readings of a row are made to agree; above 0, a step costs twice as much
     splitting: float = 0.0  # how often a subword of a source is fed as its two halves
     plain_epochs: int = 0  # dropout and those two wait for this many, so a corpus that is large for its run gets none
+    hiding: float = 0.0  # a tagger's feature that occurs n times is hidden with chance hiding / (hiding + n)
     averaging: float = 0.0  # what is validated and kept is the weights' mean over about this last share of the steps
     schedule: str = "linear"
     warmup: int = 80  # steps
@@ -90,6 +91,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         require(self.tokens == "subwords" or not self.training.splitting, "splitting needs a model on subwords")
+        require(self.tokens == "word-features" or not self.training.hiding, "hiding needs a tagger on word features")
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from engine.training.preparation import Base
 
 _EXPORT_GAP = 20  # training goes on for this many times an export's cost before the next
+_SOON = 10  # seconds; a run that ends by then is exported only at its end
 
 
 class _StoppedEarly(Exception):
@@ -77,7 +78,9 @@ class Worker:
         self._run.append(event)
         if isinstance(event, Stepped):
             self._run.drop_replaced()
-        if isinstance(event, Validated) and event.step and time.monotonic() >= self._next_export:
+        left = self._run.history.seconds_left
+        due = time.monotonic() >= self._next_export and (left is None or left > _SOON)
+        if isinstance(event, Validated) and event.step and due:
             self._export()
 
     def _export(self) -> None:

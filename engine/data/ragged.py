@@ -39,8 +39,18 @@ class Ragged:
         batch[real] = self.values[places]
         return batch
 
+    def hidden(self, strength: float, random: "np.random.Generator") -> "Ragged":
+        """With PAD for some of a word's features, the rare ones most (Kiperwasser and Goldberg 2016), but the last."""
+        chances = (strength / (strength + np.bincount(self.values.ravel()))).astype(np.float32)
+        kept = random.random(self.values.shape, np.float32) >= chances[self.values]
+        kept[:, -1] = True
+        return Ragged(self.values * kept, self.lengths)
+
     def split(self, halves: Ids, chance: float, random: "np.random.Generator") -> "Ragged":
-        """With some tokens replaced by their two `halves`, (vocabulary, 2), which are PAD where a token has none."""
+        """With some tokens replaced by their two `halves`, (vocabulary, 2), which are PAD where a token has none.
+
+        This is close to the dropout of merges in Provilkov et al. 2020, and needs no second tokenising.
+        """
         pairs = halves[self.values]
         cut = (random.random(len(pairs), np.float32) < chance) & (pairs[:, 0] != PAD)
         pairs[~cut, 0], pairs[~cut, 1] = self.values[~cut], PAD

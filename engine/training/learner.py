@@ -52,7 +52,7 @@ class Learner:
         plain = batch.epoch < self._settings.plain_epochs
         for dropout in self._dropouts:
             dropout.waiting = plain
-        self._optimizers.set_rate(rate)
+        self._optimizers.rate.fill_(rate)
         # Noise is seeded by the step, so that a resumed run needs no random state to be exact.
         noise.reseed([self._seed, step, self._team.rank], self._device.torch)
         if self._replayer:
@@ -97,6 +97,8 @@ class Learner:
     def _update(self, loss: Tensor) -> Tensor:
         norm = torch.nn.utils.clip_grad_norm_(self.weights, self._settings.clip or math.inf, foreach=True)
         self._optimizers.step()
+        for weight in self.weights:
+            weight.grad = None
         return torch.stack([loss, norm])
 
     def state(self) -> dict[str, Any]:
@@ -107,8 +109,6 @@ class Learner:
         self.answering.load_state_dict(state.get("averaged", state["weights"]))
         self.network.load_state_dict(state["weights"])
         self._optimizers.restore(state.get("optimizers", []))
-        if self._replayer:
-            self._replayer.forget()
 
 
 def _use_threads(count: int) -> None:

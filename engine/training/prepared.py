@@ -36,11 +36,13 @@ class Prepared(NamedTuple):
     valid: list[Example]
 
     def of_epoch(self, settings: Training, seed: int, epoch: int) -> Encoded:
-        """The rows, with their sources cut anew if the settings ask for it (after Provilkov et al. 2020)."""
-        if not settings.splitting or epoch < settings.plain_epochs or not isinstance(self.tokenizer, Subwords):
-            return self.rows
+        """The rows, with fresh noise in their sources if the settings ask for it."""
         source, random = self.rows.source, np.random.default_rng([seed, epoch, 1])
-        rows = self.rows._replace(source=source.split(self.tokenizer.halves, settings.splitting, random))
+        if settings.hiding:
+            source = source.hidden(settings.hiding, random)
+        if settings.splitting and epoch >= settings.plain_epochs and isinstance(self.tokenizer, Subwords):
+            source = source.split(self.tokenizer.halves, settings.splitting, random)
+        rows = self.rows._replace(source=source)
         return rows if rows.lengths.min() <= LONGEST_ROW else self.rows
 
     def save(self, folder: Path, key: str, told: Sequence[events.Event]) -> None:

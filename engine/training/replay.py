@@ -24,10 +24,6 @@ class Replayer:
     def __init__(self, device: torch.device) -> None:
         self._device, self._stream = device, torch.cuda.Stream(device)
         self._queue: deque[torch.Event] = deque()
-        self.forget()
-
-    def forget(self) -> None:
-        """To be called when tensors that a step uses have been replaced."""
         self._recordings: dict[Hashable, _Recording | None] = {}
         self._memory = torch.cuda.graph_pool_handle()  # shared, since no recording's output outlives its step
 

@@ -1,6 +1,6 @@
 """The wall time to a validation score, beside an earlier seqdeck, JoeyNMT and NLTK's perceptron.
 
-python -m tests.benchmarks.training [--earlier COMMIT] [--joeynmt PYTHON] [--json] [TASK...]
+python -m tests.benchmarks.training [TASK...] [--earlier COMMIT [--ratios R...]] [--joeynmt PYTHON] [--json]
 
 A learning rate's schedule is laid over a run's length, so seqdeck is given ever longer runs until one has the score.
 Its time is that whole command's, on a corpus that it has tokenised before. `ratio` is the peer's time over ours.
@@ -63,11 +63,11 @@ def soonest(name, task, wanted, peer_seconds, ratios, against):
     return row(name, seconds, peer_seconds, against, "s") | {"score": wanted, "tries": tries}
 
 
-def beside_earlier(task, code):
+def beside_earlier(task, code, ratios):
     _, seen = train(task.name, code=code)
     best = [one for _, one in seen if one.best][-1].figures[task.metric.name]
     seconds = next(when for when, one in seen if one.figures[task.metric.name] == best)
-    return soonest(f"{task.name}-earlier", task, score(task), seconds, (2, 1.5, 1.2, 1), "the earlier default")
+    return soonest(f"{task.name}-earlier", task, score(task), seconds, ratios, "the earlier default")
 
 
 def beside_joey(python):
@@ -86,7 +86,7 @@ def beside_nltk():
     began = time.monotonic()
     tagger.train(known)
     seconds = time.monotonic() - began
-    return soonest("tag-nltk", TASKS["tag"], tagger.accuracy(held_out), seconds, (5, 4, 3, 2), "NLTK's perceptron")
+    return soonest("tag-nltk", TASKS["tag"], tagger.accuracy(held_out), seconds, (5, 4, 3.5, 3, 2), "NLTK's perceptron")
 
 
 def rows(args):
@@ -96,7 +96,7 @@ def rows(args):
             archive.extractall("earlier", filter="data")
     for name in args.tasks or TASKS:
         if args.earlier:
-            yield beside_earlier(TASKS[name], Path("earlier").absolute())
+            yield beside_earlier(TASKS[name], Path("earlier").absolute(), args.ratios)
         if name == "translate" and args.joeynmt:
             yield beside_joey(args.joeynmt)
         if name == "tag":
@@ -107,6 +107,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", metavar="TASK", help="default: all")
     parser.add_argument("--earlier", metavar="COMMIT", help="whose default presets to compare with")
+    parser.add_argument("--ratios", type=float, nargs="+", default=[2, 1.5, 1.2, 1], help="to try against that commit")
     parser.add_argument("--joeynmt", type=os.path.abspath, metavar="PYTHON", help="of an environment that has it")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
