@@ -24,9 +24,9 @@ def _tiny(default: Preset, *, valid_examples: int, **sizes: int) -> Preset:
     return replace(default, name="tiny", about="for tests", budget=Budget(steps=50), settings=settings)
 
 
-def _large(default: Preset, about: str, corpus: str, epochs: int, **changes: Any) -> Preset:
-    """For a GPU and up to an hour. These are the shapes of the shipped models."""
-    settings = default.settings.changed(f"{key}={value}" for key, value in changes.items())
+def _large(default: Preset, about: str, corpus: str, epochs: int, changes: str) -> Preset:
+    """For a GPU and up to an hour."""
+    settings = default.settings.changed(["validations=20", *changes.split()])
     return Preset(name="large", about=about, corpus=corpus, budget=Budget(minutes=60, epochs=epochs), settings=settings)
 
 
@@ -50,7 +50,7 @@ _REVERSER = _preset(
 )
 REVERSE = (
     _REVERSER,
-    _large(_REVERSER, "the same, for up to 256 characters", "long-strings", 6, positions=260, batch_tokens=16000),
+    _large(_REVERSER, "the same, for up to 256 characters", "long-strings", 2, "positions=260 batch_tokens=6000"),
     _tiny(_REVERSER, valid_examples=40, width=32, feed_forward=64),
     _preset(
         "gru",
@@ -96,13 +96,8 @@ TRANSLATE = (
         "6 encoder and 3 decoder layers, of width 256",
         "mixed",
         60,
-        width=256,
-        feed_forward=1024,
-        encoder_layers=6,
-        decoder_layers=3,
-        vocabulary=8000,
-        batch_tokens=16000,
-        valid_examples=2000,
+        "width=256 feed_forward=1024 encoder_layers=6 decoder_layers=3 vocabulary=8000 "
+        "batch_tokens=16000 weight_decay=0.1 dropout=0.2 consistency=1 valid_examples=2000",
     ),
     _tiny(
         _TRANSLATOR, valid_examples=20, width=32, feed_forward=64, encoder_layers=1, decoder_layers=1, vocabulary=600
@@ -162,12 +157,7 @@ CONTINUE = (
         "8 layers, of width 256",
         "arxiv",
         30,
-        width=256,
-        feed_forward=1024,
-        layers=8,
-        context=256,
-        batch_tokens=32000,
-        valid_examples=500,
+        "width=256 feed_forward=1024 layers=8 context=256 batch_tokens=32000 averaging=0.1 valid_examples=500",
     ),
     _tiny(_WRITER, valid_examples=10, width=32, feed_forward=96, layers=2, context=32, vocabulary=600),
     _preset(
@@ -229,10 +219,8 @@ TAG = (
         _TAGGER,
         "the same, told by WordNet what each word may be",
         "brown-web",
-        40,
-        wordnet=True,
-        batch_tokens=8000,
-        valid_examples=12000,
+        16,
+        "wordnet=true hiding=4 feature_dropout=0.15 weight_decay=0.2 averaging=0.1 valid_examples=12000",
     ),
     _tiny(_TAGGER, valid_examples=100, embedding=16, width=32, layers=2),
     _classic_tagger(
