@@ -18,7 +18,7 @@ from tui.app.messages import Converse, OpenRun
 from tui.app.overlay import MARKS, Overlay
 from tui.styled import text
 
-_EMPTY = "There are no runs yet.\n\nPress F3 to train a model; the first takes a minute."
+_EMPTY = "There are no runs yet.\n\nPress F3 to train a model; the first takes 20 seconds."
 _KEYS = "v another curve · a by step or by time · l log scale · ⏎ open in Train"
 
 

@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
         for found in (found for found in runs if found.history.state == "failed"):
             say(run_text.ending(found))
     else:
-        say("There are no runs yet. `seqdeck train reverse` makes one in a minute.")
+        say("There are no runs yet. `seqdeck train reverse` makes one in 20 seconds.")
     return 0
 
 

@@ -19,7 +19,7 @@ def check_device(args: Namespace) -> None:
 
 def add_length(parser: ArgumentParser) -> None:
     length = parser.add_mutually_exclusive_group()
-    length.add_argument("--minutes", type=float, metavar="M", help="train for this long")
+    length.add_argument("--minutes", type=float, metavar="M", help="train for this long, reading the data included")
     length.add_argument("--steps", type=int, metavar="N", help="or for this many steps")
     length.add_argument("--epochs", type=int, metavar="N", help="or for this many passes over the data")
     parser.add_argument("--detach", action="store_true", help="return at once; `seqdeck watch RUN` follows the run")
