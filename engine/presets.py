@@ -194,7 +194,13 @@ _TAGGER = _preset(
     tokens="word-features",
     tokenizer={"shared_by": 2, "wordnet": False},
     training=Training(
-        batch_tokens=4000, learning_rate=8e-3, momentum=0.9, warmup=30, plain_epochs=1, validations=5, valid_examples=3000
+        batch_tokens=4000,
+        learning_rate=8e-3,
+        momentum=0.9,
+        warmup=30,
+        plain_epochs=1,
+        validations=5,
+        valid_examples=3000,
     ),
 )
 

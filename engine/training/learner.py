@@ -39,8 +39,9 @@ class Learner:
         self._loss = team.wrap(self.network, device.torch)
         # A CUDA graph is for one shape, and so is each kernel that a CPU builds for a product in bf16.
         on_gpu = device.torch.type == "cuda"
-        self.wants_buckets = self.network.padded and (on_gpu or device.bf16)
-        self._replayer = Replayer(device.torch) if self.network.padded and on_gpu and team.size == 1 else None
+        replays = self.network.padded and on_gpu and self._settings.cuda_graphs and team.size == 1
+        self.wants_buckets = replays or (self.network.padded and device.bf16 and not on_gpu)
+        self._replayer = Replayer(device.torch) if replays else None
         # A product of a small model is too short to share out well, so each core takes a part of the batch instead.
         threads = torch.get_num_threads() if not on_gpu and team.size == 1 else 1
         most = max(1, min(_MOST_LANES, self._settings.batch_tokens // _LEAST_A_LANE))

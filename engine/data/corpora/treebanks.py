@@ -1,7 +1,6 @@
 """Sentences with a part of speech for each word."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -23,13 +22,6 @@ def _read_brown(root: Path) -> Splits:
 def _read_ewt(root: Path) -> Splits:
     paths = (root / f"ud_ewt/en_ewt-ud-{part}.conllu" for part in ("train", "dev", "test"))
     return Splits(*(read_tagged([path]).examples for path in paths))
-
-
-def ewt_sentences(root: Path) -> list[Any]:
-    """The training part, with all its columns."""
-    import conllu
-
-    return conllu.parse((root / "ud_ewt/en_ewt-ud-train.conllu").read_text(encoding="utf-8"))
 
 
 BROWN = Corpus(

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 from typing import Any
 
-from engine.data.corpora.treebanks import BROWN, EWT, ewt_sentences
+from engine.data.corpora.treebanks import BROWN, EWT
 from engine.data.examples import Example, Splits, tagged
 from engine.data.words import split_words
 from engine.storage import data_home
@@ -16,6 +16,7 @@ COARSER |= {"PUNCT": ".", "SYM": "X"}
 # Where the Penn tag tells Brown's better.
 _BY_PENN = {"PRP$": "DET", "WP$": "DET", "RP": "PRT", "EX": "PRT", "WRB": "ADV", "PDT": "PRT", "NFP": ".", "DT": "DET"}
 _WELL_KNOWN = 10  # times that Brown has a word
+_HARDLY = 0.02
 
 
 def _as_brown(sentence: Any, known: Container[str]) -> Iterator[tuple[str, str]]:
@@ -33,6 +34,8 @@ def _as_brown(sentence: Any, known: Container[str]) -> Iterator[tuple[str, str]]
 
 def _from_the_web(brown: list[Example]) -> list[Example]:
     """Where Brown knows a word well and hardly ever tags it so, the two differ in their customs, and Brown's holds."""
+    import conllu
+
     uses: dict[str, Counter[str]] = defaultdict(Counter)
     for example in brown:
         for word, tag in zip(example.source.split(" "), example.target.split(" "), strict=True):
@@ -40,9 +43,11 @@ def _from_the_web(brown: list[Example]) -> list[Example]:
 
     def customary(word: str, tag: str) -> tuple[str, str]:
         seen = uses.get(word, Counter())
-        return word, seen.most_common(1)[0][0] if seen.total() >= _WELL_KNOWN > 500 * seen[tag] / seen.total() else tag
+        foreign = seen.total() >= _WELL_KNOWN and seen[tag] < _HARDLY * seen.total()
+        return word, seen.most_common(1)[0][0] if foreign else tag
 
-    sentences = ([customary(*pair) for pair in _as_brown(sentence, uses)] for sentence in ewt_sentences(data_home()))
+    treebank = conllu.parse((data_home() / "ud_ewt/en_ewt-ud-train.conllu").read_text(encoding="utf-8"))
+    sentences = ([customary(*pair) for pair in _as_brown(sentence, uses)] for sentence in treebank)
     return [tagged(pairs) for pairs in sentences if pairs and all(word != "n't" for word, _ in pairs)]
 
 

@@ -28,7 +28,7 @@ from tests.support.training import resumed, same_weights, sets, tiny, train
 SUBWORDS = Subwords.fit(LINES["translate"] * 40, vocabulary=500)
 
 
-def taught(name, *changes, threads=1, buckets=False, device="cpu", replay=True):
+def taught(name, *changes, threads=1, buckets=False, device="cpu"):
     """The learner after a few steps in fp32, and their losses and gradient norms."""
     task = TASKS[name]
     quiet = ["dropout=0", *["feature_dropout=0"] * (name == "tag"), "batch_tokens=1600", "plain_epochs=0"]
@@ -40,7 +40,6 @@ def taught(name, *changes, threads=1, buckets=False, device="cpu", replay=True):
     torch.set_num_threads(threads)
     try:
         learner = Learner(spec, tokenizer, Device(torch.device(device), False, ""), Team())
-        learner._replayer = learner._replayer if replay else None
         batches = training_batches(lambda _: rows, tokens=1600, seed=0, buckets=device == "cuda")
         batches = (batch._replace(bucket=2400) if buckets else batch for batch in islice(batches, 8))
         found = [learner.learn(batch, step=step, rate=1e-3 * (step + 1)) for step, batch in enumerate(batches)]
@@ -62,9 +61,9 @@ def test_lanes_and_buckets_learn_what_one_thread_does_from_the_batch_as_it_is(na
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", TASKS)
 def test_cuda_graphs_learn_what_eager_steps_do(name):
-    learner, found = taught(name, "consistency=1", device="cuda")
+    learner, found = taught(name, "consistency=1", "cuda_graphs=true", device="cuda")
     assert any(learner._replayer._recordings.values())
-    close(found, taught(name, "consistency=1", device="cuda", replay=False)[1])
+    close(found, taught(name, "consistency=1", device="cuda")[1])
 
 
 def test_a_run_in_lanes_with_every_regulariser_resumes_exactly():

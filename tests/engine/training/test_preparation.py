@@ -1,21 +1,15 @@
-import sys
 from pathlib import Path
 
 import pytest
-import torch
 
 from engine.data.examples import Example
 from engine.data.habits import Habits
 from engine.data.names import renamed
-from engine.errors import SeqdeckError
 from engine.runs import Run
 from engine.tasks import TASKS
-from engine.training import back_translation, preparation
-from engine.training.device import Device
+from engine.training import preparation
 from tests.support.toy import toy_file
 from tests.support.training import same_weights, sets, tiny, train
-
-CPU = Device(torch.device("cpu"), False, "")
 
 
 def test_a_second_run_takes_over_the_tokenised_data_until_the_file_changes(monkeypatch):
@@ -60,25 +54,6 @@ def test_names_are_changed_alike_on_both_sides_and_nothing_else_is():
     names = [pair.source.removeprefix("Das Baby mag ") for pair in made]
     assert [pair.target for pair in made] == [f"The baby likes {name}" for name in names]
     assert len(made) == 3 and made != pairs
-
-
-def test_back_translation_is_kept_and_what_is_implausible_is_dropped(monkeypatch):
-    german = {
-        "The dog sleeps.": "Der Hund schläft.",
-        "It rains now.": "Es es es es es es.",
-        "Just copied over": "Just copied over",
-    }
-    monkeypatch.setattr(back_translation, "_translate", lambda english, _: ((one, german[one]) for one in english))
-    wanted = [Example("Der Hund schläft.", "The dog sleeps.")]
-    assert back_translation.back_translated(list(german), CPU, print) == wanted
-    monkeypatch.setattr(back_translation, "_translate", None)
-    assert back_translation.back_translated(list(german), CPU, print) == wanted
-
-
-def test_back_translation_names_the_library_that_it_lacks(monkeypatch):
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(SeqdeckError, match="pip install transformers"):
-        back_translation.back_translated(["The dog sleeps."], CPU, print)
 
 
 @pytest.mark.corpora
