@@ -35,7 +35,7 @@ class Lexicon:
 
     def describe(self, word: str) -> tuple[str, str]:
         """The class of a word in lower case, and that of its stem with the ending that it has."""
-        for ending in filter(word.endswith, _ENDINGS):
+        for ending in filter(word.endswith, _ENDINGS) if word.endswith(_ENDINGS) else ():
             stem = word.removesuffix(ending)
             for form in (stem, stem + "e", stem[:-1] + "y" * stem.endswith("i")):  # the last may undo a doubling
                 if found := self._class_of.get(form):
