@@ -40,7 +40,7 @@ def _bare_parser(command: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="seqdeck",
         usage="seqdeck [COMMAND] [options]",
-        description="A terminal workbench for small sequence models. With no command, it opens the app.",
+        description="A terminal workbench for small sequence models. By itself, it opens the app.",
         epilog=f"commands:\n{listing}\n\n`seqdeck COMMAND --help` tells more.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -131,6 +131,15 @@ def test_one_word_is_enough_to_tell_the_encoding(word, encoding):
     assert text.read_lines(saved(f"{word}\n".encode(encoding))) == [word]
 
 
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [("Собака спит в парке.", "cp1251"), ("Ο σκύλος κοιμάται.", "cp1253"), ("śpi w łóżku", "cp1250")],
+)
+def test_another_code_page_is_refused_and_not_misread(line, encoding):
+    with pytest.raises(SeqdeckError, match="Save it as UTF-8"):
+        text.read_lines(saved(f"{line}\tThe dog sleeps.\n".encode(encoding) * 3))
+
+
 def test_one_accent_far_into_a_file_is_read_rightly():
     lines = ["plain words and more"] * 50_000 + ["Bär"]
     assert text.read_lines(saved("\n".join(lines).encode("cp1252"))) == lines

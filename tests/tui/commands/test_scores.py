@@ -85,7 +85,7 @@ def test_the_lstm_translator_is_also_scored_on_its_own_words():
 def test_the_shipped_reverser_on_random_strings():
     found = figures("reverse")
     assert found["exact_match"] >= 0.995
-    assert found["by_length"][-1]["length"] == "29-32"
+    assert found["by_length"][-1]["length"] == "225-256"
 
 
 @pytest.mark.corpora
