@@ -21,7 +21,7 @@ from engine.training.replay import Replayer
 from engine.training.team import Team
 
 _MOST_LANES = 4  # by then Python's share of a step keeps one core busy
-_LEAST_A_LANE = 400  # tokens
+_LEAST_A_LANE = 600  # tokens; with fewer, adding up the gradients costs more than the lanes save
 
 
 class Learner:

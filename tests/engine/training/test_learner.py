@@ -67,7 +67,7 @@ def test_cuda_graphs_learn_what_eager_steps_do(name):
 
 
 def test_a_run_in_lanes_with_every_regulariser_resumes_exactly():
-    noisy = sets(batch_tokens=800, dropout=0.2, consistency=1, splitting=0.3, averaging=0.2, plain_epochs=3)
+    noisy = sets(batch_tokens=1200, dropout=0.2, consistency=1, splitting=0.3, averaging=0.2, plain_epochs=3)
     try:
         words = tiny("translate", "--steps", 14, "--threads", 2, *noisy)
         unbroken, ended = train(words, name="unbroken"), resumed(train(words, name="stopped", stop_at=6))
