@@ -23,6 +23,11 @@ def tagged(pairs: Iterable[tuple[str, str]]) -> Example:
     return Example(words, tags)
 
 
+def words_and_tags(example: Example) -> list[tuple[str, str]]:
+    """The pairs that `tagged` was given."""
+    return list(zip(example.source.split(" "), example.target.split(" "), strict=True))
+
+
 @dataclass(frozen=True)
 class Splits:
     train: list[Example]

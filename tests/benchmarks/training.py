@@ -16,6 +16,7 @@ import tarfile
 import time
 from pathlib import Path
 
+from engine.data.examples import words_and_tags
 from engine.decoding.options import Options
 from engine.runs import Run
 from engine.tasks import TASKS
@@ -79,10 +80,7 @@ def beside_nltk():
     from nltk.tag import PerceptronTagger
 
     splits, tagger = TASKS["tag"].corpus("brown").load(), PerceptronTagger(load=False)
-    known, held_out = (
-        [list(zip(one.source.split(" "), one.target.split(" "), strict=True)) for one in part]
-        for part in (splits.train, splits.valid)
-    )
+    known, held_out = (list(map(words_and_tags, part)) for part in (splits.train, splits.valid))
     began = time.monotonic()
     tagger.train(known)
     seconds = time.monotonic() - began

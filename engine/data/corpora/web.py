@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from engine.data.corpora.treebanks import BROWN, EWT
-from engine.data.examples import Example, Splits, tagged
+from engine.data.examples import Example, Splits, tagged, words_and_tags
 from engine.data.words import split_words
 from engine.storage import data_home
 
@@ -38,7 +38,7 @@ def _from_the_web(brown: list[Example]) -> list[Example]:
 
     uses: dict[str, Counter[str]] = defaultdict(Counter)
     for example in brown:
-        for word, tag in zip(example.source.split(" "), example.target.split(" "), strict=True):
+        for word, tag in words_and_tags(example):
             uses[word][tag] += 1
 
     def customary(word: str, tag: str) -> tuple[str, str]:
@@ -53,7 +53,7 @@ def _from_the_web(brown: list[Example]) -> list[Example]:
 
 def _careless(example: Example, number: int) -> Example:
     """Mostly in lower case; often without the last stop; sometimes without apostrophes."""
-    pairs = list(zip(example.source.split(" "), example.target.split(" "), strict=True))
+    pairs = words_and_tags(example)
     pairs = pairs[:-1] if number % 3 and pairs[1:] and pairs[-1][1] == "." else pairs
     words = [(word.replace("'", "") if number % 2 and word.strip("'") else word, tag) for word, tag in pairs]
     return tagged((word.lower() if number % 11 else word.upper(), tag) for word, tag in words)

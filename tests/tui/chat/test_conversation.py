@@ -128,7 +128,7 @@ def test_pins_are_kept_by_task(chat):
 
 
 def test_an_example_stands_beside_its_reference(chat):
-    assert said(chat, "/example test").startswith("From the test part of long-strings:")
+    assert said(chat, "/example test").startswith(tuple(f"From the test part of long-strings:{gap}" for gap in " \n"))
 
 
 @pytest.mark.corpora
