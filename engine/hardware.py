@@ -10,6 +10,8 @@ from typing import Any
 
 from engine.errors import UsageError
 
+MOST_LANES = 4  # threads that each take a batch; by then Python's share of a step keeps one core busy
+
 
 @dataclass(frozen=True)
 class Gpu:

@@ -30,7 +30,7 @@ class _StoppedEarly(Exception):
 class Worker:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._signalled = False
+        self._signalled = self._has_stepped = False
         self._next_export = 0.0
         self._exported = run.history.best if run.history.is_exported else None
 
@@ -76,7 +76,8 @@ class Worker:
         if isinstance(event, Working) and self._should_stop():
             raise _StoppedEarly
         self._run.append(event)
-        if isinstance(event, Stepped):
+        if isinstance(event, Stepped) and not self._has_stepped:
+            self._has_stepped = True
             self._run.drop_replaced()
         left = self._run.history.seconds_left
         due = time.monotonic() >= self._next_export and (left is None or left > _SOON)

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from engine import models
+from engine import hardware, models
 from engine.data.ragged import Ids
 from engine.data.tokenizers import Tokenizer
 from engine.models import noise
@@ -20,7 +20,6 @@ from engine.training.optimizers import Optimizers
 from engine.training.replay import Replayer
 from engine.training.team import Team
 
-_MOST_LANES = 4  # by then Python's share of a step keeps one core busy
 _LEAST_A_LANE = 600  # tokens; with fewer, adding up the gradients costs more than the lanes save
 
 
@@ -44,7 +43,7 @@ class Learner:
         self._replayer = Replayer(device.torch) if replays else None
         # A product of a small model is too short to share out well, so each core takes a part of the batch instead.
         threads = torch.get_num_threads() if not on_gpu and team.size == 1 else 1
-        most = max(1, min(_MOST_LANES, self._settings.batch_tokens // _LEAST_A_LANE))
+        most = max(1, min(hardware.MOST_LANES, self._settings.batch_tokens // _LEAST_A_LANE))
         self._lanes = max(lanes for lanes in range(1, most + 1) if threads % lanes == 0)
         self._pool = ThreadPoolExecutor(self._lanes, initializer=_use_threads, initargs=(threads // self._lanes,))
 

@@ -11,7 +11,6 @@ import onnxruntime as ort
 from engine import hardware
 
 CUDA = "CUDAExecutionProvider"
-_MOST_LANES = 4  # by then Python's share of a step keeps one core busy
 _FETCHED = ("log_probs", "attention", "characters")
 
 ort.set_default_logger_severity(4)  # it logs in colour to standard error, over the app; failures are raised anyway
@@ -33,7 +32,7 @@ class Place:
 
     @property
     def lanes(self) -> int:
-        return 1 if self.gpu is not None else self.threads or min(hardware.cores(), _MOST_LANES)
+        return 1 if self.gpu is not None else self.threads or min(hardware.cores(), hardware.MOST_LANES)
 
 
 class Graph:
