@@ -21,6 +21,7 @@ class Spec:
     data: list[str] = field(default_factory=list)
     valid: list[str] = field(default_factory=list)
     base: str | None = None  # the model that it started from
+    base_command: str = ""  # what trained the base, if that is a run
     base_credit: str = ""
     changes: list[str] = field(default_factory=list)
     seed: int = 0

@@ -15,7 +15,7 @@ def model_card(manifest: Manifest) -> str:
         "",
         "## Training",
         "",
-        f"    {manifest.command}",
+        *(f"    {command}" for command in manifest.command.split(" && ")),
         "",
         f"The best checkpoint, from step {manifest.step:,}, after {duration(manifest.seconds)} on {manifest.hardware}.",
         f"Made with {versions}.",

@@ -77,7 +77,7 @@ def spec_from(args: Namespace) -> Spec:
     base = _base(task, args) if args.base else None
     preset = task.preset(base.manifest.preset if base else args.preset or "default")
     settings = base.manifest.settings if base else preset.settings
-    if base and preset.name == "large":  # its batches and its hour are for a GPU and a large corpus
+    if base and (preset.name == "large" or base.name in TASKS):  # its settings are for a long run on a large corpus
         preset = task.preset("default")
         settings = replace(settings, training=preset.settings.training)
     check_device(args)
@@ -90,6 +90,7 @@ def spec_from(args: Namespace) -> Spec:
         settings=settings.for_fine_tuning(args.set) if base else settings.changed(args.set),
         base=(base.name if base.name in TASKS or Run.find(base.name) else str(base.folder)) if base else None,
         base_credit=base.manifest.credit if base else "",
+        base_command=f"{base.manifest.command} --name {base.name}" if base and Run.find(base.name) else "",
         changes=args.set,
         budget=asked if asked.limits else preset.budget,
         corpus=None if args.data else task.corpus(args.corpus or (base and base.manifest.corpus) or preset.corpus).name,

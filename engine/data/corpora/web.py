@@ -61,7 +61,8 @@ def _careless(example: Example, number: int) -> Example:
 
 def _derived(splits: Splits) -> list[Example]:
     web = _from_the_web(splits.train)
-    return web + [_careless(example, number) for number, example in enumerate(splits.train[::4] + web[::2])]
+    careless = [_careless(example, number) for number, example in enumerate(splits.train[::4] + web[::2])]
+    return splits.train + web + careless
 
 
 BROWN_WEB = replace(
