@@ -127,4 +127,5 @@ def test_the_shipped_models_fit_and_carry_their_cards():
     for name, task in TASKS.items():
         manifest = Bundle.find(name).verified().manifest
         card = (PRETRAINED / name / "README.md").read_text(encoding="utf-8")
-        assert all(part in card for part in (manifest.command, manifest.hardware, task.corpus(manifest.corpus).credit))
+        parts = *manifest.command.split(" && "), manifest.hardware, task.corpus(manifest.corpus).credit
+        assert all(part in card for part in parts)

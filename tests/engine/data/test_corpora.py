@@ -71,12 +71,12 @@ def test_every_corpus_but_the_generated_ones_has_files_with_checksums():
     [("strings", None)]
     + [
         pytest.param(*case, marks=pytest.mark.corpora)
-        for case in [("wordnet", None), ("multi30k", 1000), ("mixed", None), ("arxiv", 1000)]
+        for case in [("wordnet", None), ("multi30k", 1000), ("mixed", None), ("greetings", None), ("arxiv", 1000)]
     ],
 )
 def test_nothing_held_out_is_trained_on(name, tested):
     splits = CORPORA[name].load()
-    trained = {example.source for example in splits.train}
+    trained = {example.source for example in CORPORA[name].derive(splits)}
     assert splits.valid and splits.test and tested in (None, len(splits.test))
     assert not any(example.source in trained for example in splits.valid + splits.test)
 

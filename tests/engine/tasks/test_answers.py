@@ -46,6 +46,12 @@ def test_a_single_word_is_translated_without_a_stutter(word, meaning):
     assert translated(word).lower().count(meaning) == 1
 
 
+@pytest.mark.parametrize("mark", ["", ".", "!"])
+@pytest.mark.parametrize(("greeting", "meaning"), [("Tschüss", "Goodbye"), ("Guten Abend", "Good evening")])
+def test_a_greeting_is_translated_however_it_ends(greeting, meaning, mark):
+    assert translated(greeting + mark).rstrip(".!") == meaning
+
+
 @pytest.mark.parametrize(
     "kept", ["48.213,50", "1987", "https://example.org/a?b=1", "ute@example.org", "東京", "👍🏽", "@ute_92", "A320"]
 )

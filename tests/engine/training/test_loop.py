@@ -101,7 +101,18 @@ def test_fine_tuning_starts_from_the_model_and_leaves_it_alone():
     assert run.history.validations[0].samples[0]["prediction"].startswith("A dog")
     assert "hound" in ask(load(Bundle.find(run.name), "cpu", 1).model, "Ein Hund rennt.").output
     assert "Multi30k" in Bundle.find(run.name).manifest.credit
+    assert (
+        run.spec.settings.training.learning_rate
+        == TASKS["translate"].preset("default").settings.training.learning_rate / 4
+    )
     Bundle.find("translate").verified()
+
+
+def test_the_card_of_a_fine_tuned_run_gives_the_command_of_its_base_too():
+    base = train(tiny("reverse", "--steps", 2), name="first")
+    run = train(["reverse", "--from", "first", "--data", *base.spec.data, "--steps", 2])
+    card = (Bundle.find(run.name).folder / "README.md").read_text(encoding="utf-8")
+    assert f"    {base.spec.command} --name first\n    seqdeck train reverse --from first " in card
 
 
 @pytest.mark.parametrize("task", ["reverse", "tag"])
