@@ -46,11 +46,26 @@ _REVERSER = _preset(
     # Told its place from the end, a source character need only be matched with the same place of the output.
     | {"positions": 64, "count_from_end": True},
     tokens="characters",
-    training=Training(batch_tokens=2500, learning_rate=0.012, momentum=0.9, clip=0.2, warmup=20, validations=5),
+    training=Training(
+        batch_tokens=2500,
+        learning_rate=0.012,
+        momentum=0.9,
+        weight_decay=0.3,
+        clip=0.2,
+        warmup=20,
+        averaging=0.1,
+        validations=5,
+    ),
 )
 REVERSE = (
     _REVERSER,
-    _large(_REVERSER, "the same, for up to 256 characters", "long-strings", 2, "positions=260 batch_tokens=6000"),
+    _large(
+        _REVERSER,
+        "the same, for up to 256 characters",
+        "long-strings",
+        2,
+        "positions=260 batch_tokens=6000 weight_decay=0.1 averaging=0",
+    ),
     _tiny(_REVERSER, valid_examples=40, width=32, feed_forward=64),
     _preset(
         "gru",
