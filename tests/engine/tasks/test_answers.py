@@ -130,3 +130,11 @@ def test_char_hybrid_spells_a_word_that_it_has_no_token_for(tmp_path):
     answer = ask(model, "Ein Yak rennt.")
     assert (answer.output, answer.work.parts[0].spelt) == ("a yak runs.", {1: "yak"})
     assert answer.notes == ["The model does not know 'yak'."]
+
+
+def test_default_sampling_does_not_loop():
+    prompts = 5 * ["Large language models", "We propose", "Graph neural networks for", "A survey of"]
+    for answer in TASKS["continue"].answer(shipped("continue"), prompts, Options(seed=0, max_tokens=200)):
+        words = answer.output.split()
+        runs = list(zip(words, words[1:], words[2:], words[3:], strict=False))
+        assert len(set(runs)) > 0.75 * len(runs)
