@@ -40,7 +40,10 @@ class Spec:
 
     @property
     def command(self) -> str:
-        """The command that trains this run. It names files without their folders, since model cards travel."""
+        return self.command_for(None)
+
+    def command_for(self, name: str | None) -> str:
+        """What trains this run, after its base. It names files without their folders, since model cards travel."""
         first, *later = [*self.earlier, self.budget]
         words = ["seqdeck", "train", self.task]
         words += ["--from", Path(self.base).name] if self.base else ["--preset", self.preset]
@@ -49,8 +52,9 @@ class Spec:
             words += [flag, *(Path(file).name for file in files)] if files else []
         words += _flags(first) + [word for change in self.changes for word in ("--set", change)]
         words += ["--threads", str(self.threads)] if self.threads else []
-        commands = [[*words, "--seed", str(self.seed)], *(["seqdeck", "resume", "RUN", *_flags(one)] for one in later)]
-        return " && ".join(map(shlex.join, commands))
+        words += ["--seed", str(self.seed), *(["--name", name] if name else [])]
+        commands = [words, *(["seqdeck", "resume", name or "RUN", *_flags(one)] for one in later)]
+        return " && ".join(filter(None, [self.base_command, *map(shlex.join, commands)]))
 
 
 def _flags(budget: Budget) -> list[str]:

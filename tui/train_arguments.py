@@ -83,14 +83,14 @@ def spec_from(args: Namespace) -> Spec:
     check_device(args)
     require(0 <= args.seed < 2**63, "The seed must be 0 or more, and below 2^63")
     require(args.name not in TASKS, f"{args.name} names the model that ships with seqdeck. Choose another name")
-    asked = budget_from(args)
+    asked, base_run = budget_from(args), Run.find(base.name) if base else None
     return Spec(
         task=task.name,
         preset=preset.name,
         settings=settings.for_fine_tuning(args.set) if base else settings.changed(args.set),
-        base=(base.name if base.name in TASKS or Run.find(base.name) else str(base.folder)) if base else None,
+        base=(base.name if base.name in TASKS or base_run else str(base.folder)) if base else None,
         base_credit=base.manifest.credit if base else "",
-        base_command=f"{base.manifest.command} --name {base.name}" if base and Run.find(base.name) else "",
+        base_command=base_run.spec.command_for(base_run.name) if base_run else "",
         changes=args.set,
         budget=asked if asked.limits else preset.budget,
         corpus=None if args.data else task.corpus(args.corpus or (base and base.manifest.corpus) or preset.corpus).name,

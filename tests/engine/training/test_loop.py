@@ -113,6 +113,8 @@ def test_the_card_of_a_fine_tuned_run_gives_the_command_of_its_base_too():
     run = train(["reverse", "--from", "first", "--data", *base.spec.data, "--steps", 2])
     card = (Bundle.find(run.name).folder / "README.md").read_text(encoding="utf-8")
     assert f"    {base.spec.command} --name first\n    seqdeck train reverse --from first " in card
+    further = replace(base.spec, earlier=[base.spec.budget], budget=Budget(steps=9))
+    assert further.command_for("first") == f"{base.spec.command} --name first && seqdeck resume first --steps 9"
 
 
 @pytest.mark.parametrize("task", ["reverse", "tag"])
