@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,3 +56,21 @@ def reading(path: Path) -> Iterator[Any]:
 def check_format(path: Path, found: int, known: int) -> None:
     if found > known:
         raise SeqdeckError(f"{path} has format {found}, and this seqdeck reads up to {known}. Upgrade seqdeck.")
+
+
+def require_free(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise SeqdeckError(f"{out} exists already. Name a new or an empty folder.")
+
+
+@contextmanager
+def appearing(out: Path) -> Iterator[Path]:
+    require_free(out)
+    out = out.resolve()
+    draft = out.with_name(f".{out.name}.{os.getpid()}.part")
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        draft.replace(out)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from engine.data.ragged import PAD, UNK
+from engine.data.sets import read_examples
 from engine.decoding.interface import feed
 from engine.decoding.options import Options
 from engine.errors import UsageError
@@ -49,7 +50,7 @@ def learnt(request, tmp_path_factory):
         run = train([name, "--preset", preset, "--data", data, "--valid", data, "--steps", 120, *sets(**settings)])
         assert run.history.state == "finished", run.history.ended
         bundle = Bundle.find(run.name)
-    examples = task.read([folder / f"{name}.txt"]).examples
+    examples = read_examples(name, [folder / f"{name}.txt"]).examples
     onnx = load(bundle, "cpu", 1).model
     return SimpleNamespace(
         task=task,

@@ -12,12 +12,12 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from engine.data.sets import read_examples
 from engine.errors import SeqdeckError
 from engine.runs import Run
 from engine.settings import Budget
 from engine.spec import Spec
 from engine.storage import home
-from engine.tasks import TASKS
 from tui.printing import say
 
 # Left alone, glibc hands each step's tensors back to the kernel and faults them in again, at a tenth of the time.
@@ -31,7 +31,7 @@ def launch(spec: Spec, name: str | None, *, overwrite: bool = False) -> Run:
     if overwrite:  # the old run is not given up for files that cannot be read
         for paths in ([Path(file) for file in files] for files in (spec.data, spec.valid)):
             if paths and not any(map(_is_pipe, paths)):
-                TASKS[spec.task].read(paths)
+                read_examples(spec.task, paths)
     with _alone():
         run = Run.claim(name, task=spec.task, overwrite=overwrite)
         run.log.touch()

@@ -7,12 +7,12 @@ from typing import Any
 from engine.errors import SeqdeckError
 from engine.figures import duration
 from engine.runs import Run
-from engine.tasks import TASKS
+from engine.tasks import TASKS, metric_of
 from tui import run_text
 
 
 def _merit(run: Run) -> tuple[str, float]:
-    metric, best = TASKS[run.spec.task].metric, run.history.best
+    metric, best = metric_of(run), run.history.best
     return run.spec.task, best.figures[metric.name] * (1 if metric.higher_is_better else -1) if best else -float("inf")
 
 

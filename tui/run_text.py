@@ -9,7 +9,7 @@ from engine.events import Began, Read, Stepped, Validated
 from engine.figures import duration, figure_name, show_figure
 from engine.history import History
 from engine.runs import Run
-from engine.tasks import TASKS
+from engine.tasks import metric_of
 from tui.styled import text
 
 _MOST_CHANGES = 40
@@ -35,7 +35,7 @@ def beginning(began: Began) -> str:
 
 
 def score(run: Run, validated: Validated | None) -> str:
-    name = TASKS[run.spec.task].metric.name
+    name = metric_of(run).name
     return f"{figure_name(name)} {show_figure(name, validated.figures[name])}" if validated else ""
 
 

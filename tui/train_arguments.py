@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NoReturn
 
+from engine.data.sets import FORMATS
 from engine.errors import SeqdeckError, UsageError
 from engine.runs import Run
 from engine.settings import require
@@ -38,7 +39,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def describe(task: Task) -> str:
-    lines = [f"--data for {task.name}: {task.data_format}", "", "corpora:"]
+    lines = [f"--data for {task.name}: {FORMATS[task.name]}", "", "corpora:"]
     lines += [f"  {corpus.name:<12} {corpus.about}" for corpus in task.corpora]
     lines += ["", "presets, each with the settings that --set reaches:"]
     for preset in task.presets:

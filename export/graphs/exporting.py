@@ -1,9 +1,5 @@
 """Making a bundle from a run's best checkpoint."""
 
-import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -21,6 +17,7 @@ from engine.models.backend import torch_backend
 from engine.models.base import Network
 from engine.runs import Run
 from engine.spec import Spec
+from engine.storage import appearing
 from engine.tasks import TASKS, Model
 from engine.training.checkpoints import load_best
 from engine.training.prepared import Prepared, validation_examples
@@ -42,7 +39,7 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
     spec, task = run.spec, TASKS[run.spec.task]
     if not run.best.exists():
         raise SeqdeckError(f"The run {run.name} has no checkpoint to export.")
-    with _appearing(out) as folder:
+    with appearing(out) as folder:
         tokenizer = load_tokenizer(run.folder)
         tokenizer.save(folder)
         network, best = load_best(run, tokenizer)
@@ -116,21 +113,3 @@ def _test_scores(model: Model, test: list[Example], name: str) -> dict[str, dict
     report = model.task.score(model, test, Options())
     parts = {f"{name}: {part}": figures for part, figures in report.parts.items()}
     return {f"{what}, in ONNX Runtime": found for what, found in (parts or {name: report.summary}).items()}
-
-
-def require_free(out: Path) -> None:
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise SeqdeckError(f"{out} exists already. Name a new or an empty folder.")
-
-
-@contextmanager
-def _appearing(out: Path) -> Iterator[Path]:
-    require_free(out)
-    out = out.resolve()
-    draft = out.with_name(f".{out.name}.{os.getpid()}.part")
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        draft.replace(out)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
+from engine.data.sets import read_examples
 from engine.decoding.options import Options
 from engine.probing.places import places
 from engine.tasks import TASKS
@@ -42,7 +43,7 @@ def test_probing_shows_the_answers_own_probabilities_and_those_are_near_the_exac
 
 @pytest.mark.parametrize("task", TASKS)
 def test_the_standard_graphs_score_as_pytorch_does(task):
-    examples = TASKS[task].read([Path(toy_file(task))]).examples
+    examples = read_examples(task, [Path(toy_file(task))]).examples
     onnx, torch = (TASKS[task].score(one, examples, Options()) for one in (exact(task), in_torch(Bundle.find(task))))
     numbers = {name: value for name, value in torch.figures.items() if isinstance(value, float)}
     assert TASKS[task].metric.name in numbers

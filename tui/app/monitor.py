@@ -14,7 +14,7 @@ from textual.widgets import Static
 from engine.errors import SeqdeckError
 from engine.figures import figure_name, is_share
 from engine.runs import Run
-from engine.tasks import TASKS
+from engine.tasks import metric_of
 from tui import run_text
 from tui.app.curves import Curves, series
 from tui.app.messages import Converse
@@ -128,7 +128,7 @@ class Monitor(Vertical, can_focus=True):
         self._set("outcome", self._outcome())
 
     def _draw_curves(self) -> None:
-        history, metric = self.run.history, TASKS[self.run.spec.task].metric.name
+        history, metric = self.run.history, metric_of(self.run).name
         loss, *others = self.query(Curves)
         lines = [
             series("training", history.steps, "step", "loss", "cyan"),

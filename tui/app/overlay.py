@@ -13,7 +13,7 @@ from textual.widgets import Static
 from engine.errors import SeqdeckError
 from engine.figures import figure_name, is_share
 from engine.runs import Run
-from engine.tasks import TASKS
+from engine.tasks import metric_of
 from tui.app.curves import Curves, series
 from tui.styled import table, text
 
@@ -89,7 +89,7 @@ class Overlay(Horizontal):
     def _draw(self) -> None:
         axis, figure, log = (_CHOICES[what][at] for what, at in self._at.items())
         runs, lines = list(self._runs.values()), []
-        metrics = [TASKS[run.spec.task].metric.name for run in runs]
+        metrics = [metric_of(run).name for run in runs]
         for run, metric, (mark, colour) in zip(runs, metrics, MARKS, strict=False):
             events = run.history.steps if figure == "training loss" else run.history.validations
             lines.append(series("", events, str(axis), metric if figure == "score" else "loss", colour, mark))

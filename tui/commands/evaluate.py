@@ -2,9 +2,7 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from engine.answers import Report
 from engine.data.examples import Example
 from engine.decoding.options import Options
 from engine.errors import UsageError
@@ -12,17 +10,15 @@ from engine.runs import Run
 from engine.tasks import Model
 from export.bundle import Bundle
 from tui import remarks
+from tui.commands.eval_files import add_files, check_files, read_data, write_predictions
 from tui.commands.shared import add_device, add_search, check_device, search_from
 from tui.printing import say
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a run, a bundle's folder, or a task for its shipped model")
-    data = parser.add_mutually_exclusive_group()
-    data.add_argument("--corpus", metavar="NAME", help="score this corpus's test part (default: the model's own)")
-    data.add_argument("--data", nargs="+", type=Path, metavar="FILE", help="score your own files")
+    add_files(parser)
     parser.add_argument("--backend", choices=("onnx", "torch"), default="onnx", help="what runs it (default: onnx)")
-    parser.add_argument("--predictions", type=Path, metavar="FILE", help="write every prediction to a new TSV file")
     parser.add_argument("--json", action="store_true", help="write the figures as one object")
     add_device(parser)
     add_search(parser)
@@ -32,8 +28,7 @@ def run(args: Namespace) -> int:
     check_device(args)
     bundle = Bundle.find(args.model)
     options = bundle.task.seeded(search_from(args))
-    if args.predictions and args.predictions.is_file() and args.predictions.stat().st_size:
-        raise UsageError(f"{args.predictions} exists already. Name a new file.")
+    check_files(args)
     model = _torch(bundle, args) if args.backend == "torch" else _onnx(bundle, args, options)
     what, examples = _examples(bundle, args)
     report = bundle.task.score(model, examples, options)
@@ -51,7 +46,7 @@ def run(args: Namespace) -> int:
 
         console().print(show_report(f"{bundle.name} on {what}", bundle.task, report))
     if args.predictions:
-        _write_predictions(args.predictions, report)
+        write_predictions(args.predictions, report)
     return 0
 
 
@@ -82,20 +77,12 @@ def _torch(bundle: Bundle, args: Namespace) -> Model:
 
 def _examples(bundle: Bundle, args: Namespace) -> tuple[str, list[Example]]:
     if args.data:
-        examples, notes = bundle.task.read(args.data)
-        for note in notes:
-            say(note)
+        what, examples = read_data(bundle.task.name, args)
         if (trained := Run.find(bundle.name)) and (seen := trained.trained_on(examples)):
             say(f"{seen:,} of these {len(examples):,} inputs are in the run's training data, so the scores flatter it.")
-        return " and ".join(path.name for path in args.data), examples
+        return what, examples
     if not (name := args.corpus or bundle.manifest.corpus):
         raise UsageError(f"{bundle.name} was trained on your own data, so name the files to score with --data.")
     from tui.commands.corpora import load_corpus
 
     return f"the test part of {name}", load_corpus(bundle.task.corpus(name)).test
-
-
-def _write_predictions(path: Path, report: Report) -> None:
-    rows = [("input", "target", "prediction"), *(one[:3] for one in report.predictions)]
-    lines = ("\t".join(cell.replace("\t", " ") for cell in row) + "\n" for row in rows)
-    path.write_text("".join(lines), encoding="utf-8")

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from engine.runs import Run
+from engine.storage import require_free
 from engine.tasks import TASKS
 from export.bundle import CARD, PRECISIONS
 from tui.printing import say
@@ -22,7 +23,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     exported = Run.open(args.run)
-    from export.graphs.exporting import export_run, require_free
+    from export.graphs.exporting import export_run
 
     require_free(args.out)
     corpus = TASKS[exported.spec.task].corpus(exported.spec.corpus) if exported.spec.corpus else None

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.data.ragged import Ragged
+from engine.data.sets import read_examples
 from engine.data.tokenizers import Subwords
 from engine.models import noise
 from engine.models.layers import Norm
@@ -33,7 +34,7 @@ def taught(name, *changes, threads=1, buckets=False, device="cpu"):
     task = TASKS[name]
     quiet = ["dropout=0", *["feature_dropout=0"] * (name == "tag"), "batch_tokens=1600", "plain_epochs=0"]
     settings = task.preset("tiny").settings.changed([*quiet, *changes])
-    examples = task.read([Path(toy_file(name))]).examples * 50
+    examples = read_examples(name, [Path(toy_file(name))]).examples * 50
     tokenizer = task.fit_tokenizer(examples, settings)
     rows = task.encode(tokenizer, examples, settings)
     spec = Spec(task=name, preset="tiny", settings=settings, budget=Budget(steps=8))
