@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Grid, VerticalScroll
 from textual.widgets import Button, Input, Label, Select, Static
 
+from engine.data.sets import FORMATS
 from engine.errors import SeqdeckError
 from engine.tasks import TASKS, Task
 from tui.app.dialogs import steady
@@ -65,7 +66,7 @@ class TrainForm(VerticalScroll, can_focus=False):
         if event.select.id == "task":
             self.query_one("#preset", Select).set_options(_presets(task))
             self.query_one("#corpus", Select).set_options(_corpora(task))
-            self.query_one("#data", Input).placeholder = task.data_format
+            self.query_one("#data", Input).placeholder = FORMATS[task.name]
         if event.select.id != "corpus":
             preset = task.preset(self._value("preset"))
             self.query_one("#corpus", Select).value = preset.corpus
