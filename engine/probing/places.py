@@ -36,6 +36,7 @@ class Place:
     is_word: bool = False
     part: int = 0  # the sentence, in a translation of several
     offset: int = 0  # within it
+    forced: str = ""  # `prompt` or `steered`, where the token was not the model's free choice
 
     @property
     def prob(self) -> float:
