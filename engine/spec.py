@@ -1,5 +1,6 @@
 """All that was asked of a run."""
 
+import re
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from engine.settings import Budget, Settings
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
-    """A run trains on `corpus`, or else on the files in `data`."""
+    """A run trains on `corpus`, or else on `data`, which holds the files of each `--data`."""
 
     task: str
     preset: str
@@ -18,8 +19,9 @@ class Spec:
     budget: Budget
     earlier: list[Budget] = field(default_factory=list)  # the budgets that it had before it was taken further
     corpus: str | None = None
-    data: list[str] = field(default_factory=list)
-    valid: list[str] = field(default_factory=list)
+    data: list[list[str]] = field(default_factory=list)
+    weights: list[float] = field(default_factory=list)  # how often an epoch reads each set; empty is once
+    valid: list[list[str]] = field(default_factory=list)
     base: str | None = None  # the model that it started from
     base_command: str = ""  # what trained the base, if that is a run
     base_credit: str = ""
@@ -36,7 +38,15 @@ class Spec:
             "budget": Budget(**stored["budget"]),
             "earlier": [Budget(**budget) for budget in stored["earlier"]],
         }
+        for role in ("data", "valid"):
+            if stored[role] and isinstance(stored[role][0], str):  # format 1 has the files of one flag
+                nested[role] = [stored[role]]
         return cls(**stored | nested)
+
+    @property
+    def files(self) -> list[Path]:
+        """All of the user's files that the run reads."""
+        return [Path(file) for files in (*self.data, *self.valid) for file in files]
 
     @property
     def command(self) -> str:
@@ -48,13 +58,20 @@ class Spec:
         words = ["seqdeck", "train", self.task]
         words += ["--from", Path(self.base).name] if self.base else ["--preset", self.preset]
         words += ["--corpus", self.corpus] if self.corpus else []
-        for flag, files in (("--data", self.data), ("--valid", self.valid)):
-            words += [flag, *(Path(file).name for file in files)] if files else []
+        for flag, groups in (("--data", self.data), ("--valid", self.valid)):
+            for files in groups:
+                words += [flag, *(Path(file).name for file in files)]
+        words += ["--weights", *(f"{weight:.12g}" for weight in self.weights)] if self.weights else []
         words += _flags(first) + [word for change in self.changes for word in ("--set", change)]
         words += ["--threads", str(self.threads)] if self.threads else []
         words += ["--seed", str(self.seed), *(["--name", name] if name else [])]
         commands = [words, *(["seqdeck", "resume", name or "RUN", *_flags(one)] for one in later)]
         return " && ".join(filter(None, [self.base_command, *map(shlex.join, commands)]))
+
+
+def split_commands(line: str) -> list[str]:
+    """The commands that `Spec.command` joined. An `&&` within quotes is part of a name."""
+    return re.findall(r"""(?: && )?((?:'[^']*'|"[^"]*"|(?! && ).)+)""", line, re.DOTALL)
 
 
 def _flags(budget: Budget) -> list[str]:

@@ -1,6 +1,7 @@
 """The model card: a bundle's manifest, for people."""
 
 from engine.figures import duration, figure_name, show_figure
+from engine.spec import split_commands
 from export.bundle import Manifest
 
 
@@ -15,7 +16,7 @@ def model_card(manifest: Manifest) -> str:
         "",
         "## Training",
         "",
-        *(f"    {command}" for command in manifest.command.split(" && ")),
+        *(f"    {command}" for command in split_commands(manifest.command)),
         "",
         f"The best checkpoint, from step {manifest.step:,}, after {duration(manifest.seconds)} on {manifest.hardware}.",
         f"Made with {versions}.",

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from engine.data.sets import read_examples
+from engine.data.sets import read_sets
 from engine.errors import SeqdeckError
 from engine.runs import Run
 from engine.settings import Budget
@@ -29,13 +29,14 @@ _SHORT_SPIN = {"GOMP_SPINCOUNT": "1000"}
 def launch(spec: Spec, name: str | None, *, overwrite: bool = False) -> Run:
     """Start a new run. Returns once its process holds it."""
     if overwrite:  # the old run is not given up for files that cannot be read
-        for paths in ([Path(file) for file in files] for files in (spec.data, spec.valid)):
-            if paths and not any(map(_is_pipe, paths)):
-                read_examples(spec.task, paths)
+        for files in (*spec.data, *spec.valid):
+            if not any(_is_pipe(Path(file)) for file in files):
+                read_sets(spec.task, [files])
     with _alone():
         run = Run.claim(name, task=spec.task, overwrite=overwrite)
         run.log.touch()
-        data, valid = (_kept(run, role, files) for role, files in (("data", spec.data), ("valid", spec.valid)))
+        data = [_kept(run, f"data-{number}", files) for number, files in enumerate(spec.data, 1)]
+        valid = [_kept(run, f"valid-{number}", files) for number, files in enumerate(spec.valid, 1)]
         _spawn(run, replace(spec, data=data, valid=valid))
     return Run(run.name)
 

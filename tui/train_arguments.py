@@ -15,7 +15,7 @@ from engine.settings import require
 from engine.spec import Spec
 from engine.tasks import TASKS, Task
 from export.bundle import Bundle, model_names
-from tui.commands.shared import add_device, add_length, budget_from, check_device
+from tui.commands.shared import add_device, add_length, add_sets, budget_from, check_device
 from tui.launch import launch
 
 
@@ -27,8 +27,17 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--name", metavar="RUN", help="the run's name (default: TASK-1, TASK-2, ...)")
     data = parser.add_mutually_exclusive_group()
     data.add_argument("--corpus", metavar="NAME", help="a public corpus, downloaded on first use")
-    data.add_argument("--data", nargs="+", default=[], metavar="FILE", help="your own files")
-    parser.add_argument("--valid", nargs="+", default=[], metavar="FILE", help="validate on these files")
+    add_sets(data, "--data", "your own files; give it again for another set")
+    parser.add_argument(
+        "--weights",
+        nargs="+",
+        action="extend",
+        type=float,
+        default=[],
+        metavar="W",
+        help="how often an epoch reads each set",
+    )
+    add_sets(parser, "--valid", "validate on these files")
     add_length(parser)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one of the settings")
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="for the weights and the order of batches")
@@ -82,6 +91,7 @@ def spec_from(args: Namespace) -> Spec:
         preset = task.preset("default")
         settings = replace(settings, training=preset.settings.training)
     check_device(args)
+    _check_weights(args)
     require(0 <= args.seed < 2**63, "The seed must be 0 or more, and below 2^63")
     require(args.name not in TASKS, f"{args.name} names the model that ships with seqdeck. Choose another name")
     asked, base_run = budget_from(args), Run.find(base.name) if base else None
@@ -95,8 +105,9 @@ def spec_from(args: Namespace) -> Spec:
         changes=args.set,
         budget=asked if asked.limits else preset.budget,
         corpus=None if args.data else task.corpus(args.corpus or (base and base.manifest.corpus) or preset.corpus).name,
-        data=list(map(_existing, args.data)),
-        valid=list(map(_existing, args.valid)),
+        data=[list(map(_existing, files)) for files in args.data],
+        weights=args.weights,
+        valid=[list(map(_existing, files)) for files in args.valid],
         seed=args.seed,
         device=args.device,
         threads=args.threads,
@@ -112,6 +123,14 @@ def _base(task: Task, args: Namespace) -> Bundle:
         bool(args.data or args.corpus or base.manifest.corpus), "Name what to fine-tune on, with --data or --corpus"
     )
     return base
+
+
+def _check_weights(args: Namespace) -> None:
+    if args.weights:
+        require(bool(args.data), "--weights weighs the sets of --data, and there is none")
+        require(all(0 < weight <= 1000 for weight in args.weights), "A weight must be above 0, and at most 1,000")
+        fits = len(args.data) <= len(args.weights) <= sum(map(len, args.data))
+        require(fits, "Give --weights one number for each set of --data")
 
 
 def _existing(name: str) -> str:

@@ -60,6 +60,14 @@ def two_columns(path: Path, lines: list[str]) -> tuple[list[Row], list[str]]:
     return [Row(row.line, ["".join(row.cells[at : at + 1]) for at in columns]) for row in rows], notes
 
 
+def is_table(path: Path, lines: list[str]) -> bool:
+    """Whether nearly every line has columns. Commas count only in a file that is named as CSV: prose has them too."""
+    head = [line for line in lines[:500] if line.strip()]
+    if 2 * sum("\t" in line.strip() for line in head) > len(head):
+        return True
+    return ".csv" in map(str.lower, path.suffixes) and any(2 * _fit(head, one)[0] > len(head) for one in ";,")
+
+
 def _trimmed(cells: list[str]) -> list[str]:
     cells = [" ".join(cell.split()) for cell in cells]
     while not cells[-1]:

@@ -93,12 +93,12 @@ def shelf(spec: Spec) -> Path:
 def key_of(spec: Spec) -> str:
     """A hash of all that the prepared data depends on: the settings, the user's files, and the code that reads them."""
     settings, root = spec.settings, Path(engine.__file__).parent
-    asked = [spec.task, spec.corpus, spec.data, spec.valid, settings.tokens, dict(settings.tokenizer)]
+    asked = [spec.task, spec.corpus, spec.data, spec.weights, spec.valid, settings.tokens, dict(settings.tokenizer)]
     digest = hashlib.sha256(
         json.dumps([*asked, settings.model.get("context"), settings.training.valid_examples]).encode()
     )
     code = [path for part in ("data", "tasks") for path in sorted((root / part).rglob("*.py"))]
-    for path in (*code, root / "training/preparation.py", *map(Path, spec.data + spec.valid)):
+    for path in (*code, root / "training/preparation.py", root / "training/splits.py", *spec.files):
         with suppress(OSError), path.open("rb") as file:  # reading it as data will say what is wrong
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

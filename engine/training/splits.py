@@ -1,11 +1,11 @@
 """The training and validation examples that a run asks for."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from engine.data.download import Progress
-from engine.data.examples import Example, Splits, hold_out
-from engine.data.sets import read_examples
+from engine.data.examples import Example, Splits, hold_out, sample
+from engine.data.sets import DataSet, read_sets
+from engine.errors import UsageError
 from engine.events import Event, Noted, Working
 from engine.spec import Spec
 from engine.tasks import TASKS
@@ -13,12 +13,6 @@ from engine.tasks import TASKS
 
 def load_splits(spec: Spec, tell: Callable[[Event], None]) -> Splits:
     task = TASKS[spec.task]
-
-    def read(files: list[str]) -> list[Example]:
-        examples, notes = read_examples(spec.task, [Path(file) for file in files])
-        for note in notes:
-            tell(Noted(text=note))
-        return examples
 
     def downloading(name: str) -> Progress:
         return lambda share: tell(Working(what=f"Downloading {name}", share=share))
@@ -30,13 +24,53 @@ def load_splits(spec: Spec, tell: Callable[[Event], None]) -> Splits:
             other.fetch(downloading(other.name))
         splits = corpus.load(downloading(corpus.name))
         splits.train[:] = corpus.derive(splits)
-    else:
-        splits = Splits(read(spec.data), [])
+        return _with_validation(splits, spec, tell)
+    sets = _read(spec, spec.data, tell)
+    weights = _weights_of(sets, spec)
+    splits = _with_validation(Splits([example for one in sets for example in one.examples], []), spec, tell)
+    if len(sets) == 1 and not spec.weights:
+        return splits
+    train = []
+    for one, weight in zip(sets, weights, strict=True):  # after the hold-out, so that no copy of a held source stays
+        kept = [example for example in splits.train if example.origin == one.examples[0].origin]
+        read = _repeated(kept, weight)
+        tell(Noted(text=f"{one.name}: {len(kept):,} examples at weight {weight:g}, so an epoch reads {len(read):,}."))
+        train += read
+    return Splits(train, splits.valid)
+
+
+def _read(spec: Spec, groups: list[list[str]], tell: Callable[[Event], None]) -> list[DataSet]:
+    sets = read_sets(spec.task, groups)
+    for one in sets:
+        for note in one.notes:
+            tell(Noted(text=note))
+    return sets
+
+
+def _weights_of(sets: list[DataSet], spec: Spec) -> list[float]:
+    """A weight for each set. One may also be given for each `--data`, whatever it names."""
+    if not spec.weights:
+        return [1.0] * len(sets)
+    if len(spec.weights) == len(sets):
+        return spec.weights
+    if len(spec.weights) == len(spec.data):
+        return [spec.weights[one.group] for one in sets]
+    raise UsageError(f"Give --weights one number for each set: {', '.join(one.name for one in sets)}.")
+
+
+def _repeated(examples: list[Example], weight: float) -> list[Example]:
+    if not examples:
+        return []
+    times, more = divmod(max(1, round(len(examples) * weight)), len(examples))
+    return examples * times + (sample(examples, more) if more else [])
+
+
+def _with_validation(splits: Splits, spec: Spec, tell: Callable[[Event], None]) -> Splits:
     if splits.valid and not spec.valid:
         return splits
     sources = {example.source for example in splits.train}
     if spec.valid:
-        valid = read(spec.valid)
+        valid = [example for one in _read(spec, spec.valid, tell) for example in one.examples]
         if overlap := sum(example.source in sources for example in valid):
             tell(Noted(text=f"{overlap:,} of the {len(valid):,} validation inputs are in the training data too."))
         return Splits(splits.train, valid)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 
 from rich.console import Group, RenderableType
 from textual import work
@@ -24,7 +25,12 @@ _SETTLE = 0.25  # seconds for which the cursor rests on a run before its history
 
 def differences(runs: Sequence[Run]) -> RenderableType:
     settings = [
-        {"task": spec.task, "preset": spec.preset, "data": spec.corpus or " ".join(spec.data), "from": spec.base}
+        {
+            "task": spec.task,
+            "preset": spec.preset,
+            "data": spec.corpus or " ".join(chain(*spec.data)),
+            "from": spec.base,
+        }
         | {"length": str(spec.budget), "seed": spec.seed, **spec.settings.flat()}
         for spec in (run.spec for run in runs)
     ]

@@ -5,15 +5,16 @@ from pathlib import Path
 
 from engine.answers import Report
 from engine.data.examples import Example
-from engine.data.sets import read_examples
+from engine.data.sets import read_sets
 from engine.errors import UsageError
+from tui.commands.shared import add_sets
 from tui.printing import say
 
 
 def add_files(parser: ArgumentParser) -> None:
     data = parser.add_mutually_exclusive_group()
     data.add_argument("--corpus", metavar="NAME", help="score this corpus's test part (default: the model's own)")
-    data.add_argument("--data", nargs="+", type=Path, metavar="FILE", help="score your own files")
+    add_sets(data, "--data", "score your own files; give it again for another set")
     parser.add_argument("--predictions", type=Path, metavar="FILE", help="write every prediction to a new TSV file")
 
 
@@ -24,10 +25,11 @@ def check_files(args: Namespace) -> None:
 
 def read_data(task: str, args: Namespace) -> tuple[str, list[Example]]:
     """What to call the files of `--data`, and their examples."""
-    examples, notes = read_examples(task, args.data)
-    for note in notes:
-        say(note)
-    return " and ".join(path.name for path in args.data), examples
+    sets = read_sets(task, args.data)
+    for one in sets:
+        for note in one.notes:
+            say(note)
+    return " and ".join(one.name for one in sets), [example for one in sets for example in one.examples]
 
 
 def write_predictions(path: Path, report: Report) -> None:

@@ -1,10 +1,15 @@
 """Arguments that several commands take."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _ActionsContainer
 
 from engine import hardware
 from engine.decoding.options import NUMBERS, Options
 from engine.settings import Budget, require
+
+
+def add_sets(parser: _ActionsContainer, flag: str, about: str) -> None:
+    """A flag that names files, and may be given again for another set."""
+    parser.add_argument(flag, nargs="+", action="append", default=[], metavar="FILE", help=about)
 
 
 def add_device(parser: ArgumentParser) -> None:

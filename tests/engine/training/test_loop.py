@@ -110,7 +110,7 @@ def test_fine_tuning_starts_from_the_model_and_leaves_it_alone():
 
 def test_the_card_of_a_fine_tuned_run_gives_the_command_of_its_base_too():
     base = train(tiny("reverse", "--steps", 2), name="first")
-    run = train(["reverse", "--from", "first", "--data", *base.spec.data, "--steps", 2])
+    run = train(["reverse", "--from", "first", "--data", *base.spec.data[0], "--steps", 2])
     card = (Bundle.find(run.name).folder / "README.md").read_text(encoding="utf-8")
     assert f"    {base.spec.command} --name first\n    seqdeck train reverse --from first " in card
     further = replace(base.spec, earlier=[base.spec.budget], budget=Budget(steps=9))
