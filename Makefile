@@ -1,14 +1,19 @@
 # `make run` and `make test` each create .venv and install seqdeck into it when they need to.
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: run test lint screenshots
+.PHONY: run test test-corpora lint screenshots
 
 run: .venv/installed
 	@$(BIN)/seqdeck
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m 'not corpora'
+
+# These read the real corpora from SEQDECK_DATA, and download nothing.
+test-corpora: .venv/installed-dev
+	$(PYTEST) -m corpora
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -23,7 +23,7 @@ def living(folder: Path) -> Iterator[None]:
             with suppress(OSError):
                 heart.touch()
 
-    with FileLock(folder / "lock", timeout=2):
+    with FileLock(folder / "lock", timeout=2, mode=0o600):
         heart.write_text(socket.gethostname(), encoding="utf-8")
         beating = threading.Thread(target=beat, daemon=True)
         beating.start()
@@ -46,7 +46,7 @@ def is_live(folder: Path) -> bool:
         return False
     try:
         # The short wait keeps two readers from taking each other for the writer.
-        with FileLock(folder / "lock", timeout=0.02, poll_interval=0.005):
+        with FileLock(folder / "lock", timeout=0.02, poll_interval=0.005, mode=0o600):
             return False
     except Timeout:
         return True

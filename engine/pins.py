@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from engine.errors import SeqdeckError, UsageError
-from engine.storage import home, reading, write_json
+from engine.storage import home, private_folder, reading, write_json
 
 MOST = 10
 LONGEST = 500  # characters
@@ -24,5 +24,5 @@ def read(task: str) -> list[str]:
 def write(task: str, texts: list[str]) -> None:
     if len(texts) > MOST:
         raise UsageError(f"A task keeps up to {MOST} pins. /pin clear removes them.")
-    _path(task).parent.mkdir(parents=True, exist_ok=True)
-    write_json(_path(task), texts)
+    private_folder(_path(task).parent)
+    write_json(_path(task), texts, private=True)

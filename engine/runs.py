@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -17,9 +18,9 @@ from engine.data.examples import Example, fingerprints
 from engine.errors import SeqdeckError, UsageError, damaged
 from engine.history import History
 from engine.spec import Spec
-from engine.storage import check_format, home, reading, write_json
+from engine.storage import check_format, discard, home, make_private, private_folder, reading, write_bytes, write_json
 
-FORMAT = 1
+FORMAT = 2
 ROWS = "rows.npz"
 _NAME = re.compile(r"\w[\w.+-]{0,63}")
 _RESERVE = 1 << 16  # bytes set aside, so that a run can still say how it ended when the disk is full
@@ -68,16 +69,27 @@ class Run:
         if run.is_live:
             raise SeqdeckError(f"The run {name} is training now. Choose another name, or stop it first.")
         aside = None
-        if overwrite and run.best.exists():
-            aside = next(one for n in count(1) if not (one := cls(f"{name[:50]}.replaced-{n}")).folder.exists())
-            run.folder.rename(aside.folder)
-        elif run.folder.exists() and (overwrite or (run.log.exists() and not run.best.exists())):
-            run.delete()  # it ended before its first checkpoint, and so holds nothing to lose
+        if run.folder.exists():
+            has_trained = run._has_trained()
+            if overwrite and has_trained:
+                aside = next(one for n in count(1) if not (one := cls(f"{name[:50]}.replaced-{n}")).folder.exists())
+                run.folder.rename(aside.folder)
+            elif overwrite or (run.log.exists() and not has_trained):
+                run.delete()  # it ended before its first checkpoint, and so holds nothing to lose
         if not run._make_folder():
             raise SeqdeckError(f"There is a run {name} already. Choose another name, add --overwrite, or resume it.")
         if aside:
-            run._replaces.write_text(aside.name, encoding="utf-8")
+            write_bytes(run._replaces, aside.name.encode(), private=True)
         return run
+
+    def _has_trained(self) -> bool:
+        """Whether it may hold weights. Its events are asked too, since a checkpoint may have been renamed."""
+        if any(path.suffix in (".safetensors", ".pt", ".onnx") for path in self.folder.rglob("*")):
+            return True
+        try:
+            return any(isinstance(event, events.Validated) for event in Run(self.name).read_on())
+        except SeqdeckError:
+            return True
 
     @property
     def replaced(self) -> "Run | None":
@@ -91,9 +103,9 @@ class Run:
         self._replaces.unlink(missing_ok=True)
 
     def _make_folder(self) -> bool:
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        private_folder(self.folder.parent)
         try:
-            self.folder.mkdir()
+            self.folder.mkdir(0o700)
         except FileExistsError:
             return False
         return True
@@ -115,8 +127,9 @@ class Run:
             write_json(self._spec, {"format": FORMAT, **asdict(spec)})
             self._stop.unlink(missing_ok=True)
             self._reserve.write_bytes(bytes(_RESERVE))
-            for draft in self.bundles.glob(".*.part"):
-                shutil.rmtree(draft)
+            for draft in (*self.folder.glob(".*.part"), *self.bundles.glob(".*.part")):
+                discard(draft)
+            make_private(self.folder)
             self.read_on()
             yield
 
@@ -182,7 +195,7 @@ class Run:
         return news
 
     def ask_to_stop(self) -> None:
-        self._stop.touch()
+        self._stop.touch(0o600)
 
     @property
     def asked_to_stop(self) -> bool:
@@ -191,9 +204,9 @@ class Run:
     def trained_on(self, examples: Sequence[Example]) -> int:
         """How many of the examples have a source that is in the run's training data."""
         try:
-            with np.load(self.folder / ROWS) as file:
+            with (self.folder / ROWS).open("rb") as stored, np.load(stored) as file:
                 return int(np.isin(fingerprints(examples), file["seen"]).sum())
-        except (OSError, ValueError, LookupError, EOFError) as error:
+        except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile) as error:
             raise damaged(self.folder / ROWS, error) from error
 
     def exported(self) -> list[Path]:

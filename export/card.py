@@ -1,27 +1,33 @@
 """The model card: a bundle's manifest, for people."""
 
+import re
+
 from engine.figures import duration, figure_name, show_figure
 from engine.spec import split_commands
 from export.bundle import Manifest
 
+_MARKUP = re.compile(r"[\\`*\[\]<>|#~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")  # an underscore inside a word is plain
+
 
 def model_card(manifest: Manifest) -> str:
-    parity, settings = manifest.parity, manifest.settings
+    parity = manifest.parity
+    settings = ", ".join(f"{key}={value}" for key, value in manifest.settings.flat().items())
     versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     lines = [
-        f"# seqdeck {manifest.task}: {manifest.preset}, on {manifest.corpus or 'private data'}",
+        f"# seqdeck {manifest.task}: {_plain(manifest.preset)}, on {_plain(manifest.corpus or 'private data')}",
         "",
         f"{manifest.weights:,} weights, stored as {manifest.precision}. "
         f"To use it: `seqdeck {manifest.task} --model THIS_FOLDER`.",
         "",
         "## Training",
         "",
-        *(f"    {command}" for command in split_commands(manifest.command)),
+        *(f"    {_visible(command)}" for command in split_commands(manifest.command)),
         "",
-        f"The best checkpoint, from step {manifest.step:,}, after {duration(manifest.seconds)} on {manifest.hardware}.",
-        f"Made with {versions}.",
+        f"The best checkpoint, from step {manifest.step:,}, after {duration(manifest.seconds)} "
+        f"on {_plain(manifest.hardware)}.",
+        f"Made with {_plain(versions)}.",
         "",
-        f"Settings: {', '.join(f'{key}={value}' for key, value in settings.flat().items())}.",
+        f"Settings: {_plain(settings)}.",
         "",
         "## Scores",
         "",
@@ -32,7 +38,7 @@ def model_card(manifest: Manifest) -> str:
     for what, figures in manifest.scores.items():
         numbers = {name: value for name, value in figures.items() if isinstance(value, float)}
         shown = ", ".join(f"{figure_name(name)} {show_figure(name, value)}" for name, value in numbers.items())
-        lines.append(f"| {what} | {figures['examples']:,} | {shown} |")
+        lines.append(f"| {_plain(what)} | {figures['examples']:,} | {shown} |")
         signatures |= {figures["signature"]} if "signature" in figures else set()
     lines += [line for signature in signatures for line in ("", f"sacreBLEU signature: `{signature}`.")]
     lines += [
@@ -46,6 +52,16 @@ def model_card(manifest: Manifest) -> str:
         "",
         "## Data, credit and terms",
         "",
-        manifest.credit,
+        _plain(manifest.credit),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _visible(text: str) -> str:
+    """On one line, with each control character written as its escape. That is enough inside a block of code."""
+    return "".join(one if one.isprintable() else one.encode("unicode_escape").decode() for one in text)
+
+
+def _plain(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    return _MARKUP.sub(r"\\\g<0>", _visible(text))

@@ -1,9 +1,13 @@
 import os
+import socket
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from engine import hardware
+from engine.data.tokenizers import features
+from engine.storage import data_home
 from engine.tasks import TASKS
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
@@ -15,6 +19,31 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+CORPORA = data_home()
+NO_CORPORA = tempfile.TemporaryDirectory(prefix="seqdeck-no-corpora-")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline():
+    """Downloads, here and in the processes that tests start, go to a proxy port of ours that accepts nothing."""
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            patch.delenv(name)
+        for name in ("http_proxy", "https_proxy"):
+            patch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}")
+        patch.setenv("no_proxy", "127.0.0.1,localhost")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def small_wordnet():
+    """Without the corpora, a few words stand in for the WordNet that a tagger may read."""
+    real, small = features.from_wordnet, {"n": "cat house", "nv": "dog man run", "v": "eat see", "a": "big old"}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(features, "from_wordnet", lambda: real() if data_home() == CORPORA else small)
+        yield
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
@@ -22,14 +51,13 @@ def home(tmp_path, monkeypatch):
     from tests.support.training import kill_all
 
     monkeypatch.setenv("SEQDECK_HOME", str(tmp_path / "home"))
-    if data := os.environ.get("SEQDECK_DATA"):
-        monkeypatch.setenv("SEQDECK_DATA", os.path.abspath(data))  # noqa: PTH100
     monkeypatch.chdir(tmp_path)
     yield tmp_path / "home"
     kill_all(tmp_path / "home")
 
 
 def pytest_runtest_setup(item):
+    os.environ["SEQDECK_DATA"] = str(CORPORA) if item.get_closest_marker("corpora") else NO_CORPORA.name
     if item.get_closest_marker("gpu") and not hardware.visible_gpus():
         pytest.skip("no GPU")
     corpora = (corpus for task in TASKS.values() for corpus in task.corpora)

@@ -12,11 +12,12 @@ from engine.data.ragged import PAD, UNK
 from engine.data.sets import read_examples
 from engine.decoding.interface import feed
 from engine.decoding.options import Options
-from engine.errors import UsageError
+from engine.errors import SeqdeckError, UsageError
 from engine.probing.attention import attention
 from engine.probing.places import places
 from engine.tasks import TASKS
 from export.bundle import Bundle
+from export.graphs import parity
 from export.graphs.exporting import write_graphs
 from export.graphs.integers import calibrate
 from export.runtime.backend import open_backend
@@ -130,7 +131,16 @@ def test_onnx_is_pytorch(learnt):
     for one, other in zip(scores(learnt.onnx, learnt.rows, rows), scores(learnt.torch, learnt.rows, rows), strict=True):
         np.testing.assert_allclose(one, other, atol=1e-3)
     assert outputs(learnt.onnx, learnt.texts, beam=3) == outputs(learnt.torch, learnt.texts, beam=3)
-    assert learnt.bundle.manifest.parity["passed"]
+
+
+def test_the_export_check_measures_the_graphs_and_refuses_wrong_ones(learnt):
+    ours, theirs = (parity.predictions(model.network, learnt.rows) for model in (learnt.onnx, learnt.torch))
+    recorded = learnt.bundle.manifest.parity
+    assert recorded["predictions"] == len(ours)
+    assert 0 < recorded["largest_difference"] < 1e-3
+    ours[-1, -1] += 0.01
+    with pytest.raises(SeqdeckError, match="disagree"):
+        parity.compare(onnx=ours, torch=theirs, rounded=theirs, unrounded=theirs, precision="fp32")
 
 
 def test_int8_answers_alike(learnt, tmp_path):

@@ -1,18 +1,20 @@
 """A run's history in words, for the progress line, the list of runs and the app alike."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 
 from engine.events import Began, Read, Stepped, Validated
-from engine.figures import duration, figure_name, show_figure
+from engine.figures import duration, figure_name, is_share, show_figure
 from engine.history import History
 from engine.runs import Run
 from engine.tasks import metric_of
 from tui.styled import text
 
 _MOST_CHANGES = 40
+_FEW_STEPS = 300  # no preset is near its best by then, and an idle core takes each default further
 
 
 def title(run: Run) -> str:
@@ -95,20 +97,58 @@ def timeline(validations: Sequence[Validated]) -> RenderableType:
     return grid if changes else text("The first answers come with the first validation.", "dim")
 
 
+def went_well(run: Run) -> bool:
+    """Whether it finished, had the time that it needed, and learnt something."""
+    return run.history.state == "finished" and not _ran_out_of_time(run) and not _learnt_nothing(run)
+
+
 def ending(run: Run) -> str:
-    ended, best = run.history.ended, run.history.best
+    history = run.history
+    ended, best = history.ended, history.best
     assert ended is not None
-    outcome = f"{run.name} {ended.state}" + (f": {ended.message}" if ended.message else ".")
-    if best and not ended.message:
-        outcome += f" Best {score(run, best)}, at step {best.step:,}.{_overfitting(run.history.validations)}"
-    return outcome + (f" The run that it was to replace is kept as {old.name}." if (old := run.replaced) else "")
+    if ended.message:
+        sentences = [f"{run.name} {ended.state}: {ended.message}"]
+    else:
+        sentences = [f"{run.name} {ended.state}."]
+        if best:
+            sentences += [f"Best {score(run, best)}, at step {best.step:,}.", _advice(run, best)]
+    if old := run.replaced:
+        sentences.append(f"The run that it was to replace is kept as {old.name}.")
+    return " ".join(filter(None, sentences))
 
 
-def _overfitting(validations: Sequence[Validated]) -> str:
-    lowest = min(validations, key=lambda one: one.loss, default=None)
-    if lowest is None or (last := validations[-1]).loss < 1.05 * lowest.loss + 0.01:
-        return ""
-    return (
-        f" It overfitted: validation loss rose from {lowest.loss:.2f} at step {lowest.step:,} to {last.loss:.2f}. "
-        "More data helps most, and then starting --from a trained model."
-    )
+def _learnt_nothing(run: Run) -> bool:
+    best, metric = run.history.best, metric_of(run)
+    return best is None or best.step == 0 or (metric.higher_is_better and best.figures[metric.name] == 0)
+
+
+def _ran_out_of_time(run: Run) -> bool:
+    """Most runs end by the clock. This is one that the clock ended long before it was trained."""
+    history, minutes, metric = run.history, run.spec.budget.minutes, metric_of(run)
+    if history.state != "finished" or history.best is None or minutes is None or history.seconds < 60 * minutes:
+        return False
+    if is_share(metric.name) and metric.higher_is_better:
+        right = history.best.figures[metric.name]
+        return right < 0.5 or (right < 0.99 and history.step < _FEW_STEPS)
+    return history.step < _FEW_STEPS
+
+
+def _advice(run: Run, best: Validated) -> str:
+    history = run.history
+    lowest = min(history.validations, key=lambda one: one.loss, default=best)
+    last = history.validations[-1] if history.validations else best
+    if last.loss >= 1.05 * lowest.loss + 0.01:
+        rise = f"loss rose from {lowest.loss:.2f} at step {lowest.step:,} to {last.loss:.2f}"
+        name = metric_of(run).name
+        if best.step > lowest.step and best.figures[name] != lowest.figures[name]:
+            return f"Validation {rise}, but {figure_name(name)} went on improving, and it picks the checkpoint."
+        return f"It overfitted: validation {rise}. More data helps most, and then starting --from a trained model."
+    if _ran_out_of_time(run):
+        minutes = math.ceil(4 * history.seconds / 60)
+        return (
+            f"Time ran out after {history.step:,} steps, before it was trained; the machine may be busy. "
+            f"Go on with: seqdeck resume {run.name} --minutes {minutes}"
+        )
+    if history.state == "finished" and best.step == 0:
+        return "Training did not improve on the model that it began with."
+    return ""

@@ -103,6 +103,7 @@ class Worker:
 
 
 def main(name: str, spec: str) -> None:
+    os.umask(0o077)  # all that this process writes is in the home, which is private
     run = Run(name)
     with run.writing(Spec.from_dict(json.loads(spec))):
         worker = Worker(run)

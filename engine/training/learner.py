@@ -15,7 +15,7 @@ from engine.data.tokenizers import Tokenizer
 from engine.models import noise
 from engine.spec import Spec
 from engine.training.batches import Batch
-from engine.training.device import Device
+from engine.training.device import Device, use_built_kernels
 from engine.training.optimizers import Optimizers
 from engine.training.replay import Replayer
 from engine.training.team import Team
@@ -27,6 +27,7 @@ class Learner:
     """`answering` is what is validated and exported: the network, or else a running average of its weights."""
 
     def __init__(self, spec: Spec, tokenizer: Tokenizer, device: Device, team: Team) -> None:
+        use_built_kernels()
         torch.manual_seed(spec.seed)
         self._seed, self._settings, self._device, self._team = spec.seed, spec.settings.training, device, team
         self.network = models.build(spec.settings, tokenizer).to(device.torch)

@@ -1,7 +1,13 @@
+import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
 
 from engine import events
-from engine.runs import Run
+from engine.errors import SeqdeckError
+from engine.runs import FORMAT, ROWS, Run
 
 
 def test_a_reader_gets_each_event_once_and_whole_while_they_are_written_in_pieces():
@@ -18,3 +24,40 @@ def test_a_reader_gets_each_event_once_and_whole_while_they_are_written_in_piece
         while not writing.done():
             heard += run.read_on()
     assert heard + run.read_on() == told
+
+
+@pytest.fixture
+def stored(home):
+    shutil.copytree(Path(__file__).parents[1] / "stored/run-1", home / "runs/old")
+    (run := Run("old")).log.touch()
+    return run
+
+
+@pytest.mark.parametrize(
+    "gone", ["best.safetensors", "best.safetensors last.pt bundles", "events.jsonl best.safetensors"]
+)
+def test_only_overwrite_takes_the_name_of_a_run_that_has_trained(stored, gone):
+    for name in gone.split():
+        (stored.folder / name).rename(name)
+    with pytest.raises(SeqdeckError, match="add --overwrite"):
+        Run.claim("old", task="reverse")
+    assert Run.claim("old", task="reverse", overwrite=True).replaced.spec.task == "reverse"
+
+
+def test_the_name_of_a_run_that_never_began_is_free():
+    Run.claim("run", task="reverse").log.write_text("failed")
+    assert not Run.claim("run", task="reverse").log.exists()
+
+
+def test_a_stored_run_takes_the_present_format_once_it_is_written_to(stored):
+    with stored.writing(stored.spec):
+        assert json.loads((stored.folder / "run.json").read_text())["format"] == FORMAT == 2
+    assert Run("old").spec == stored.spec
+
+
+@pytest.mark.parametrize("kept", [0, 2, 100, -10])
+def test_cut_rows_are_named(stored, kept):
+    rows = stored.folder / ROWS
+    rows.write_bytes(rows.read_bytes()[:kept])
+    with pytest.raises(SeqdeckError, match=r"rows\.npz is missing or damaged"):
+        stored.trained_on([])

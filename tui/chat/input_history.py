@@ -3,7 +3,7 @@
 import json
 import os
 
-from engine.storage import home
+from engine.storage import home, private_folder
 
 _KEPT = 1000
 
@@ -16,7 +16,7 @@ class InputHistory:
         self.warning = ""
         self._path = home() / "history.jsonl"
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            private_folder(self._path.parent)
             self._path.touch(0o600)
             lines = self._path.read_bytes().splitlines()[-_KEPT:]
         except OSError as error:

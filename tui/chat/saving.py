@@ -5,23 +5,28 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.errors import SeqdeckError
+from engine.errors import UsageError
+from engine.storage import write_bytes
 from tui.chat.conversation import Turn
 from tui.printing import printable
 
 
 def save(turns: Sequence[Turn], path: Path) -> None:
-    """JSON Lines if the name ends in .jsonl or .json, and otherwise Markdown. No file is written over."""
-    form = _json_line if path.suffix.lower() in (".jsonl", ".json") else _markdown
-    try:
-        with path.open("x", encoding="utf-8", errors="replace") as file:
-            file.writelines(map(form, turns))
-    except FileExistsError:
-        raise SeqdeckError(f"{path} exists already. Name a new file.") from None
+    """In the format that the name's ending stands for. No file is written over."""
+    match path.suffix.lower():
+        case ".md" | ".markdown" | ".txt" | "":
+            content = "".join(map(_markdown, turns))
+        case ".jsonl":
+            content = "".join(json.dumps(_record(turn), ensure_ascii=False) + "\n" for turn in turns)
+        case ".json":
+            content = json.dumps(list(map(_record, turns)), ensure_ascii=False, indent=2) + "\n"
+        case _:
+            raise UsageError(f"A conversation cannot be saved as {path.suffix}. End the name in .md, .jsonl or .json.")
+    write_bytes(path, content.encode(errors="replace"), overwrite=False)
 
 
-def _json_line(turn: Turn) -> str:
-    return json.dumps({"task": turn.task.name, "model": turn.origin, **turn.answer.record()}, ensure_ascii=False) + "\n"
+def _record(turn: Turn) -> dict[str, object]:
+    return {"task": turn.task.name, "model": turn.origin, **turn.answer.record()}
 
 
 def _markdown(turn: Turn) -> str:

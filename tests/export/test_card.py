@@ -1,0 +1,26 @@
+from dataclasses import replace
+
+from hypothesis import example, given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from export.bundle import Bundle
+from export.card import model_card
+
+MANIFEST = Bundle.find("reverse").manifest
+
+
+def shape(name):
+    """The card's Markdown elements when every name in it is that one."""
+    scores = {name: {"examples": 1}}
+    named = replace(MANIFEST, command=f"seqdeck train --data {name}", scores=scores)
+    card = model_card(replace(named, corpus=name, hardware=name, credit=f"From {name}"))
+    assert card.replace("\n", "").isprintable()
+    blocks = MarkdownIt().enable(["table", "strikethrough"]).parse(card)
+    return [(block.type, [inner.type for inner in block.children or [] if inner.type != "text"]) for block in blocks]
+
+
+@given(st.text("ab_*`[]()<>!#|~\\&; \n\r\x1b\x9b\u202e\udcff", min_size=1))
+@example("\x1b[2J\n# [click](http://example.org) <b>_x_</b>.tsv")
+def test_a_name_stays_text(name):
+    assert shape(name) == shape("plain")
