@@ -135,9 +135,8 @@ def test_onnx_is_pytorch(learnt):
 
 def test_the_export_check_measures_the_graphs_and_refuses_wrong_ones(learnt):
     ours, theirs = (parity.predictions(model.network, learnt.rows) for model in (learnt.onnx, learnt.torch))
-    recorded = learnt.bundle.manifest.parity
-    assert recorded["predictions"] == len(ours)
-    assert 0 < recorded["largest_difference"] < 1e-3
+    found = parity.compare(onnx=ours, torch=theirs, rounded=theirs, unrounded=theirs, precision="fp32")
+    assert found["largest_difference"] == np.abs(ours - theirs).max() < 1e-3
     ours[-1, -1] += 0.01
     with pytest.raises(SeqdeckError, match="disagree"):
         parity.compare(onnx=ours, torch=theirs, rounded=theirs, unrounded=theirs, precision="fp32")
