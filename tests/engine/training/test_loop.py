@@ -63,7 +63,7 @@ def test_a_resumed_run_is_an_unbroken_one(task, preset, more):
 
 
 def test_a_run_without_its_last_checkpoint_does_not_start_again_over_its_best():
-    run = train(tiny("reverse", "--steps", 40), stop_at=20)
+    run = train(tiny("reverse", "--steps", 40, "--valid", toy_file("reverse")), stop_at=20)
     best = run.best.read_bytes()
     run.last.unlink()
     assert "last.pt is missing" in resumed(run).history.ended.message

@@ -70,9 +70,9 @@ def test_a_run_is_overwritten_only_once_its_successor_trains():
     assert "at step" in seqdeck("reverse", "cat", "--model", "mine.replaced-1").err
 
 
-def test_a_run_that_overfits_says_so():
+def test_a_run_whose_validation_loss_rises_says_so():
     train(tiny("translate", "--steps", 80, *sets(validations=10, dropout=0, label_smoothing=0, averaging=0)))
-    assert "It overfitted: validation loss rose" in seqdeck("watch", "run").err
+    assert "loss rose from" in seqdeck("watch", "run").err
 
 
 def test_killed_runs_resume_to_the_same_weights():
