@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from functools import partial
 from typing import ClassVar
 
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.dom import DOMNode
 from textual.screen import Screen
-from textual.widgets import Footer, TabbedContent
+from textual.widgets import Footer, TabbedContent, Tabs
 
 from tui.app.chat import ChatTab
 from tui.app.dialogs import Notice
 from tui.app.help import help_page, keys_of
+from tui.app.keyboard import OrderedKeysApp
 from tui.app.messages import Converse, OpenRun
 from tui.app.page import Page
 from tui.app.probe import ProbeTab
@@ -23,7 +25,7 @@ from tui.chat.commands import COMMANDS
 from tui.chat.conversation import Conversation
 
 
-class Seqdeck(App[None]):
+class Seqdeck(OrderedKeysApp):
     TITLE = "seqdeck"
     CSS_PATH: ClassVar = [
         "styles/frame.tcss",
@@ -63,6 +65,12 @@ class Seqdeck(App[None]):
         with self.tabs:
             yield from (self.chat, self.train, self.probe, self.runs)
         yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.query_one(Tabs).can_focus = False  # after a click on a tab, keys are for what is in it
+
+    def in_front(self) -> DOMNode:
+        return (self.tabs.active_pane if len(self.screen_stack) == 1 else None) or self.screen
 
     def action_open(self, tab: str) -> None:
         if len(self.screen_stack) == 1 and self.tabs.active != tab:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from rich.text import Text
-from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -13,9 +12,11 @@ from textual.widgets import DataTable, Input, Static
 from engine.runs import Run
 from tui import run_list
 from tui.app import run_actions
+from tui.app.background import complain, in_background
 from tui.app.dialogs import steady
 from tui.app.messages import Converse, OpenRun
 from tui.app.overlay import MARKS, Overlay
+from tui.app.page import Page
 from tui.styled import text
 
 _EMPTY = "There are no runs yet.\n\nPress F3 to train a model; the first takes 20 seconds."
@@ -34,7 +35,7 @@ class Browser(Vertical):
         Binding("e", "act('evaluate')", "Eval", tooltip="Score it on the test part"),
         Binding("r", "act('resume')", "Resume", tooltip="Go on with it"),
         Binding("x", "act('export')", "Export", tooltip="Make it a bundle"),
-        Binding("d", "delete", "Delete", tooltip="Delete it, after a confirmation"),
+        Binding("d", "delete", "Delete", tooltip="Delete the picked runs, or this one, after a confirmation"),
         Binding("s", "sort", "Sort", tooltip="Sort by the next column"),
         Binding("S", "reverse", "Reverse", show=False, tooltip="Reverse the order"),
         Binding("slash", "filter", "Filter", tooltip="Show the runs that have all of some words"),
@@ -68,8 +69,11 @@ class Browser(Vertical):
         self._timer = self.set_interval(2, self._poll, pause=True)
 
     def enter(self) -> None:
-        self._table.focus()
+        self._focus_table()
         self._poll()
+
+    def _focus_table(self) -> None:
+        self.query_ancestor(Page).take_focus(self._table)
 
     def on_resize(self) -> None:
         self._table.cell_padding = int(self.size.width >= 110)
@@ -80,11 +84,11 @@ class Browser(Vertical):
     def _poll(self) -> None:
         if not self._reading:
             self._reading = True
-            self._read()
+            in_background(self, lambda: self._listing.refresh()[0], self._have_read, self._cannot_read)
 
-    @work(thread=True)
-    def _read(self) -> None:
-        self.app.call_from_thread(self._have_read, self._listing.refresh()[0])
+    def _cannot_read(self, error: Exception) -> None:
+        self._reading = False
+        complain(self, error)
 
     def _have_read(self, runs: list[Run]) -> None:
         self._reading, self._runs = False, {run.name: run for run in runs}
@@ -93,8 +97,8 @@ class Browser(Vertical):
         self._timer.resume() if training and self.is_on_screen else self._timer.pause()
         self.set_class(not runs, "none")
         self.query_one(".empty").display = not runs
-        if runs and self.is_on_screen and not self.has_focus_within:
-            self._table.focus()
+        if runs and not self.has_focus_within:
+            self._focus_table()
         self._fill()
 
     @property
@@ -107,6 +111,9 @@ class Browser(Vertical):
         marks = dict(zip(self._picked, MARKS, strict=False))
         rows = [[marks.get(run.name, (" ",))[0], *run_list.cells(run)] for run in runs]
         rows = [row for row in rows if all(word in " ".join(row).lower() for word in words)]
+        cursor = next((at for at, row in enumerate(rows) if current and row[1] == current.name), 0)
+        for at, row in enumerate(rows):
+            row[0] = ("▸" if at == cursor else " ") + row[0]
         if not anew and rows and [row[1] for row in rows] == [row[1] for row in self._rows]:
             for place, (old, new) in enumerate(zip(self._rows, rows, strict=True)):
                 for column in (column for column in range(len(new)) if old[column] != new[column]):
@@ -116,9 +123,7 @@ class Browser(Vertical):
             self._table.clear(columns=True)
             self._table.add_columns("", *(_cell(name + arrow * (name == self._order)) for name in run_list.ORDERS))
             self._table.add_rows([map(_cell, row) for row in rows])
-            self._table.move_cursor(
-                row=next((at for at, row in enumerate(rows) if current and row[1] == current.name), 0)
-            )
+            self._table.move_cursor(row=cursor)
         self._rows = rows
         self._plot()
 
@@ -127,8 +132,7 @@ class Browser(Vertical):
         self._overlay.want(self._picked or ([current.name] if current else []))
 
     def on_data_table_row_highlighted(self) -> None:
-        if not self._picked:
-            self._plot()
+        self._fill()
 
     def on_data_table_row_selected(self) -> None:
         self.action_watch()
@@ -173,7 +177,7 @@ class Browser(Vertical):
         elif len(self._picked) < len(MARKS):
             self._picked.append(run.name)
         else:
-            run_actions.complain(self, f"Up to {len(MARKS)} runs fit in a plot. Space takes one off.")
+            complain(self, f"Up to {len(MARKS)} runs fit in a plot. Space takes one off.")
         self._fill()
 
     def _with_current(self, action: Callable[[Run], object]) -> None:
@@ -195,4 +199,7 @@ class Browser(Vertical):
         self._with_current(lambda run: actions[what](self, run))
 
     def action_delete(self) -> None:
-        self._with_current(lambda run: run_actions.delete_run(self, run, self._poll))
+        if self._picked:
+            run_actions.delete_runs(self, [self._runs[name] for name in self._picked], self._poll)
+        elif run := self._current:
+            run_actions.delete_runs(self, [run], self._poll)

@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.message import Message
-from textual.widgets import Button, Static
+from textual.widgets import Button, OptionList, Static
 from textual.worker import Worker, get_current_worker
 
 from engine.errors import SeqdeckError
@@ -23,7 +23,7 @@ from tui.app.page import Page
 from tui.app.prompt import Prompt
 from tui.app.transcript import Transcript
 from tui.chat import rendering
-from tui.chat.commands import COMMANDS, completions, described_models, respond
+from tui.chat.commands import COMMANDS, described_models, respond
 from tui.chat.conversation import Conversation
 from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Reply, Show
 from tui.styled import text
@@ -77,6 +77,7 @@ class ChatTab(Page):
 
     def compose(self) -> ComposeResult:
         yield self._transcript
+        yield self.prompt.dropdown
         yield Static(id="hints", classes="line")
         yield self.prompt
         with Horizontal(id="choices"):
@@ -94,7 +95,7 @@ class ChatTab(Page):
         self._begin(self._conversation.wake)
 
     async def enter(self) -> None:
-        self.prompt.focus()
+        self.take_focus(self.prompt)
 
     def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
         self.submit(message.entry if message.entry.strip() else self._conversation.task.example)
@@ -103,11 +104,15 @@ class ChatTab(Page):
         self.submit(message.line)
 
     def on_text_area_changed(self) -> None:
-        choices = completions(self.prompt.text)
-        hint = Text("  ").join(text(choice, "cyan") for choice in choices)
-        if len(choices) == 1 and (command := COMMANDS.get(choices[0])):
-            hint += text(f" {command.usage}  ", "default") + text(command.about, "dim")
+        hint = Text()
+        if command := COMMANDS.get(self.prompt.text.partition(" ")[0]):
+            hint = text(command.name, "cyan") + text(f" {command.usage}  ") + text(command.about, "dim")
+        elif self.prompt.dropdown.display:
+            hint = text("↑↓ choose · Tab completes · Esc closes", "dim")
         self.query_one("#hints", Static).update(hint, layout=False)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.prompt.take(event.option_index)
 
     def submit(self, entry: str, replies: Callable[[], Replies] | None = None) -> None:
         self._waiting.append((entry, replies or partial(respond, self._conversation, entry)))
@@ -129,7 +134,7 @@ class ChatTab(Page):
                 if worker.is_cancelled and isinstance(reply, Show) and reply.draft:
                     break
                 self.post_message(self.Replied(reply))
-        except SeqdeckError as error:
+        except (SeqdeckError, OSError) as error:
             self.post_message(self.Replied(Show(rendering.problem(error))))
         self.post_message(Rested(worker.is_cancelled))
 
@@ -172,8 +177,10 @@ class ChatTab(Page):
         self.prompt.border_title = chat.task.about
 
     def action_cancel(self) -> None:
-        self._waiting.clear()
-        if self._worker:
+        if self.prompt.dropdown.display:
+            self.prompt.close_dropdown()
+        elif self._worker:
+            self._waiting.clear()
             self._worker.cancel()
         else:
             self.prompt.clear()

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from rich.console import RenderableType
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
@@ -12,23 +11,30 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
+from tui.app.menu import Menu
+from tui.app.suggesting import Completing
+from tui.chat.words import last_path_choices
 from tui.styled import text
 
 
 class Dialog(ModalScreen[str]):
     """Escape closes it, with the result None."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "Close")]
     AUTO_FOCUS = "*"
 
-    def __init__(self, title: str, box: Widget, keys: str) -> None:
+    def __init__(self, title: str, box: Widget, keys: str, escape: str = "closes") -> None:
         super().__init__()
         self._box = box
         box.add_class("box")
-        box.border_title, box.border_subtitle = text(title), f"{keys} · Esc closes"
+        box.border_title, box.border_subtitle = text(title), f"{keys} · Esc {escape}"
 
     def compose(self) -> ComposeResult:
         yield self._box
+
+    def action_close(self, result: str | None = None) -> None:
+        if self.is_active:  # a double click would close what is beneath it too
+            self.dismiss(result)
 
 
 class Picker(Dialog):
@@ -36,29 +42,36 @@ class Picker(Dialog):
 
     def __init__(self, title: str, choices: Sequence[tuple[str, str]], current: str = "") -> None:
         self._names = [name for name, _ in choices]
-        width = max(map(len, self._names)) + 2
-        menu = OptionList(*(Text.assemble(text(name.ljust(width)), text(about, "dim")) for name, about in choices))
+        menu = Menu()
+        menu.offer(choices)
         menu.highlighted = self._names.index(current) if current in self._names else 0
         super().__init__(title, menu, "Enter picks")
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         event.stop()
-        self.dismiss(self._names[event.option_index])
+        self.action_close(self._names[event.option_index])
 
 
 class Question(Dialog):
+    """Asks for a path, or several."""
+
     def __init__(self, title: str, suggestion: str) -> None:
-        super().__init__(title, steady(Input(suggestion)), "Enter goes on")
+        field = steady(Input(suggestion, suggester=Completing(last_path_choices)))
+        super().__init__(title, field, "→ completes · Enter goes on")
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
-        self.dismiss(event.value.strip())
+        self.action_close(event.value.strip())
 
 
 class Notice(Dialog):
-    def __init__(self, title: str, content: RenderableType) -> None:
-        self.body = Static(content)
-        super().__init__(title, VerticalScroll(self.body), "↑↓ scroll")
+    def __init__(self, title: str, content: RenderableType, escape: str = "closes") -> None:
+        self._body = Static(content)
+        super().__init__(title, VerticalScroll(self._body), "↑↓ scroll", escape)
+
+    def show(self, content: RenderableType) -> None:
+        self._body.update(content)
+        self._box.border_subtitle = "↑↓ scroll · Esc closes"
 
 
 def steady(field: Input) -> Input:

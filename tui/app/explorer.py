@@ -12,9 +12,9 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widgets import Static
 
 from engine.decoding.options import Options
-from engine.errors import SeqdeckError
 from engine.probing.attention import Attention, attention
 from engine.probing.places import Choice, Place, places
+from tui.app.background import after_layout, in_background
 from tui.app.messages import Converse
 from tui.chat import probing
 from tui.chat.conversation import Conversation, Turn
@@ -94,21 +94,18 @@ class Explorer(Vertical, can_focus=True):
                 self._dials = Options(temperature=options.temperature or 1.0, top_k=options.top_k, top_p=options.top_p)
                 self.cursor, self._at = 0, {"layer": None, "head": None}
             self._turn, self._found, self._choice = turn, {}, None
-        self.call_after_refresh(self._draw)
+        after_layout(self, self._draw)
 
     def _finding(self, question: object, find: Callable[[], object]) -> Any:
         found = self._found
 
-        def work() -> None:
-            try:
-                found[question] = find()
-            except SeqdeckError as error:
-                found[question] = str(error)
-            self.app.call_from_thread(self._draw)
+        def keep(finding: object) -> None:
+            found[question] = finding
+            self._draw()
 
         if question not in found:
             found[question] = None
-            self.run_worker(work, thread=True)
+            in_background(self, find, keep, lambda error: keep(str(error)))
         return found[question]
 
     @property
@@ -123,13 +120,15 @@ class Explorer(Vertical, can_focus=True):
         return listed, taken if self._choice is None else min(self._choice, len(listed) - 1)
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._draw)
+        after_layout(self, self._draw)
 
     def _draw(self) -> None:
         if (turn := self._turn) is None:
             return
         self._set("asked", text(f"{turn.origin}  ", "dim") + text(turn.answer.input[:300], "bold"))
         found = self._finding("places", partial(places, turn.loaded.model, turn.answer))
+        if found == []:
+            found = "The model wrote nothing."
         if not isinstance(found, list):
             for name in ("strip", "alternatives", "view", "dials"):
                 self._set(name, text((found or "Asking the model…") * (name == "strip"), "dim"))
@@ -139,7 +138,7 @@ class Explorer(Vertical, can_focus=True):
         tokens = strip(found, self.cursor, (self.size.width, self.size.height // 5))
         if (height := tokens.plain.count("\n") + 1) != self._strip_height:
             self.query_one("#strip").styles.height = self._strip_height = height
-            self.call_after_refresh(self._draw)  # the panels below have another height then
+            after_layout(self, self._draw)  # the panels below have another height then
         self._set("strip", tokens)
         self._set("alternatives", choices(place, self.cursor + 1, *self._choices(), dials))
         self._set("view", self._side(turn, place))
@@ -177,7 +176,7 @@ class Explorer(Vertical, can_focus=True):
         self.query_one(f"#{name}", Static).update(content, layout=name == "view")
 
     def action_move(self, by: int) -> None:
-        self.cursor, self._choice = max(0, self.cursor + by), None
+        self.cursor, self._choice = max(0, min(self.cursor + by, len(self._places) - 1)), None
         self._draw()
 
     def action_choose(self, by: int) -> None:

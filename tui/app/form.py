@@ -1,23 +1,31 @@
 """The form that starts a run. It only writes a `seqdeck train` command, which it shows."""
 
 import shlex
+from functools import partial
 from typing import ClassVar
 
-from textual import work
+from rich.console import RenderableType
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Grid, VerticalScroll
-from textual.widgets import Button, Input, Label, Select, Static
+from textual.widgets import Button, Input, Label, Static
 
 from engine.data.sets import FORMATS
 from engine.errors import SeqdeckError
+from engine.runs import Run
 from engine.tasks import TASKS, Task
+from tui.app.background import in_background
+from tui.app.choice import Choice
 from tui.app.dialogs import steady
 from tui.app.messages import OpenRun
-from tui.chat.commands import words_of
+from tui.app.suggesting import Completing
+from tui.chat.commands import completions
 from tui.chat.rendering import problem
+from tui.chat.words import last_path_choices, last_word, paths_of, words_of
 from tui.styled import text
 from tui.train_arguments import start
+
+_MOST_LISTED = 12
 
 
 class TrainForm(VerticalScroll, can_focus=False):
@@ -25,52 +33,67 @@ class TrainForm(VerticalScroll, can_focus=False):
         Binding("ctrl+s", "start", "Start training", tooltip="Start the run in the form"),
         Binding("tab", "app.focus_next", "Next field"),
     ]
+    _starting = False
 
     def compose(self) -> ComposeResult:
         task = next(iter(TASKS.values()))
         yield Static("Train a model of your own", classes="heading")
         with Grid():
-            tasks = [(f"{one.name}: {one.about}", one.name) for one in TASKS.values()]
-            for name, options in (("task", tasks), ("preset", _presets(task)), ("corpus", _corpora(task))):
+            tasks = [(one.name, one.about) for one in TASKS.values()]
+            for name, choices in (("task", tasks), ("preset", _presets(task)), ("corpus", _corpora(task))):
                 yield Label(name.title())
-                yield Select(options, allow_blank=False, compact=True, id=name)
-            for name, label, hint in (
-                ("data", "Own files", ""),
-                ("valid", "Validate on", "your own files; empty holds some of the data out"),
-                ("minutes", "Minutes", ""),
-                ("name", "Name", "empty numbers the run"),
-                ("set", "Settings", "such as width=128 learning_rate=0.002"),
+                yield Choice(choices, id=name)
+            for name, label, hint, complete in (
+                ("data", "Own files", "empty trains on the corpus", last_path_choices),
+                ("valid", "Validate on", "your own files; empty holds some of the data out", last_path_choices),
+                ("minutes", "Minutes", "", None),
+                ("name", "Name", "empty numbers the run", None),
+                ("set", "Settings", "such as width=128 learning_rate=0.002", self._setting_choices),
+                ("flags", "Other flags", "such as --from MODEL or --seed 1", self._flag_choices),
             ):
                 yield Label(label)
-                yield steady(Input(placeholder=hint, compact=True, id=name))
+                suggester = Completing(complete) if complete else None
+                yield steady(Input(placeholder=hint, compact=True, suggester=suggester, id=name))
         yield Button("Start training", variant="primary", compact=True)
         yield Static(id="command")
+        yield Static(id="advice")
+
+    def _setting_choices(self, typed: str) -> list[str]:
+        return completions(f"/train {self._value('task')} --set {last_word(typed)}")
+
+    def _flag_choices(self, typed: str) -> list[str]:
+        return completions(f"/train {self._value('task')} {typed}")
 
     def _value(self, name: str) -> str:
         field = self.query_one(f"#{name}")
-        assert isinstance(field, Select | Input)
-        return str(field.value).strip()
+        assert isinstance(field, Choice | Input)
+        return field.value.strip()
 
     def _words(self) -> list[str]:
-        words = [self._value("task"), "--preset", self._value("preset")]
-        data, valid = words_of(self._value("data")), words_of(self._value("valid"))
+        flags = words_of(self._value("flags"))
+        data, valid = paths_of(self._value("data")), paths_of(self._value("valid"))
+        words = [self._value("task")]
+        if not any(flag.partition("=")[0] == "--from" for flag in flags):  # a base model brings its own preset
+            words += ["--preset", self._value("preset")]
         words += ["--data", *data] if data else ["--corpus", self._value("corpus")]
-        words += ["--valid", *valid] if valid else []
-        words += [
-            word for name in ("minutes", "name") if self._value(name) for word in (f"--{name}", self._value(name))
-        ]
-        return words + [word for change in words_of(self._value("set")) for word in ("--set", change)]
+        if valid:
+            words += ["--valid", *valid]
+        for name in ("minutes", "name"):
+            if self._value(name):
+                words += [f"--{name}", self._value(name)]
+        for change in words_of(self._value("set")):
+            words += ["--set", change]
+        return words + flags
 
-    def on_select_changed(self, event: Select.Changed) -> None:
-        task = TASKS[self._value("task")]
-        if event.select.id == "task":
-            self.query_one("#preset", Select).set_options(_presets(task))
-            self.query_one("#corpus", Select).set_options(_corpora(task))
-            self.query_one("#data", Input).placeholder = FORMATS[task.name]
-        if event.select.id != "corpus":
-            preset = task.preset(self._value("preset"))
-            self.query_one("#corpus", Select).value = preset.corpus
-            self.query_one("#minutes", Input).placeholder = f"empty is {preset.budget}"
+    def on_choice_changed(self, event: Choice.Changed) -> None:
+        task, preset = TASKS[self._value("task")], self.query_one("#preset", Choice)
+        if event.choice.id == "task":
+            preset.offer(_presets(task))
+            self.query_one("#corpus", Choice).offer(_corpora(task))
+        elif event.choice is preset:
+            chosen = task.preset(preset.value)
+            self.query_one("#corpus", Choice).value = chosen.corpus
+            self.query_one("#minutes", Input).placeholder = f"empty is {chosen.budget}"
         self.on_input_changed()
 
     def on_input_changed(self) -> None:
@@ -78,9 +101,25 @@ class TrainForm(VerticalScroll, can_focus=False):
             self._say(text(f"seqdeck train {shlex.join(self._words())}", "dim"))
         except SeqdeckError as error:
             self._say(problem(error))
+        self._advise()
 
-    def _say(self, content: object) -> None:
-        self.query_one("#command", Static).update(content)  # type: ignore[arg-type]
+    def on_descendant_focus(self) -> None:
+        self._advise()
+
+    def _advise(self) -> None:
+        """What the field in hand takes, and what its last word could become."""
+        field, lines = self.screen.focused, []
+        if isinstance(field, Input) and isinstance(field.suggester, Completing):
+            if field.id in ("data", "valid"):
+                lines.append(text(f"Files hold {FORMATS[self._value('task')]}", "dim"))
+            choices = field.suggester.choices(field.value)
+            if field.value and choices and choices != [last_word(field.value)]:
+                more = "  …" if len(choices) > _MOST_LISTED else ""
+                lines.append(text("→ completes: ", "dim") + text("  ".join(choices[:_MOST_LISTED]) + more, "cyan"))
+        self.query_one("#advice", Static).update(text("\n").join(lines))
+
+    def _say(self, content: RenderableType) -> None:
+        self.query_one("#command", Static).update(content)
 
     def on_input_submitted(self) -> None:
         self.action_start()
@@ -89,31 +128,30 @@ class TrainForm(VerticalScroll, can_focus=False):
         self.action_start()
 
     def action_start(self) -> None:
-        if not self.query_one(Button).disabled:
-            try:
-                words = self._words()
-            except SeqdeckError:
-                return  # the form says why already
-            self.query_one(Button).disabled = True
-            self._start(words)
-
-    @work(thread=True)
-    def _start(self, words: list[str]) -> None:
+        if self._starting:
+            return
         try:
-            self.post_message(OpenRun(start(words)))
-        except (SeqdeckError, OSError) as error:
-            self.app.call_from_thread(self._refuse, error)
+            words = self._words()
+        except SeqdeckError:
+            return  # the form says why already
+        self._starting = True
+        self._say(text("Starting…", "dim"))
+        in_background(self, partial(start, words), self._started, self._refuse)
+
+    def _started(self, run: Run) -> None:
+        self._starting = False
+        self.on_input_changed()
+        self.post_message(OpenRun(run))
 
     def _refuse(self, error: Exception) -> None:
+        self._starting = False
         self._say(problem(error))
-        self.query_one(Button).disabled = False
-        if not self.has_focus_within:
-            self.query_one(Button).focus()
+        self.query_one("#command").scroll_visible(animate=False)
 
 
 def _presets(task: Task) -> list[tuple[str, str]]:
-    return [(f"{preset.name}: {preset.about}", preset.name) for preset in task.presets]
+    return [(preset.name, preset.about) for preset in task.presets]
 
 
 def _corpora(task: Task) -> list[tuple[str, str]]:
-    return [(f"{corpus.name}: {corpus.about}", corpus.name) for corpus in task.corpora]
+    return [(corpus.name, corpus.about) for corpus in task.corpora]

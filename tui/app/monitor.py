@@ -4,20 +4,20 @@ from typing import ClassVar
 
 from rich.console import RenderableType
 from rich.text import Text
-from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Grid, Vertical, VerticalScroll
 from textual.message import Message
 from textual.widgets import Static
 
-from engine.errors import SeqdeckError
 from engine.figures import figure_name, is_share
 from engine.runs import Run
 from engine.tasks import metric_of
 from tui import run_text
-from tui.app.curves import Curves, series
+from tui.app.background import after_layout, complain, in_background
+from tui.app.curves import Curves, series, smoothed
 from tui.app.messages import Converse
+from tui.app.plot import Plot
 from tui.app.run_actions import resume_run
 from tui.styled import text
 from tui.usage import Usage
@@ -56,13 +56,13 @@ class Monitor(Vertical, can_focus=True):
         self.run = run
         self._on = {"timeline": False, "log": False, "smooth": True}
         self._first_plot = 0
-        self._reading = False
+        self._reading = self._readable = False
         self._usage, self._load = Usage(), ""
 
     def compose(self) -> ComposeResult:
         yield Static(id="title", classes="line")
-        yield Static(id="facts", classes="line")
-        yield Static(id="pace", classes="line")
+        yield Static(id="facts")
+        yield Static(id="pace")
         with Grid(id="plots"):
             yield from (Curves(classes="extra" * (place > 1)) for place in range(4))
         with VerticalScroll(id="shown", can_focus=False):
@@ -80,39 +80,39 @@ class Monitor(Vertical, can_focus=True):
         self._timer.pause()
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._draw)
+        after_layout(self, self._draw)
 
     def _poll(self) -> None:
         if not self._reading:
             self._reading = True
-            self._read()
+            in_background(self, self._read, self._have_read, self._cannot_read)
 
-    @work(thread=True)
-    def _read(self) -> None:
-        try:
-            self.run.refresh()
-            self._load, problem = self._usage.of(self.run), ""
-            self.run.spec  # noqa: B018 (read here, where a failure is caught)
-        except (SeqdeckError, OSError) as error:
-            problem = str(error)
-        self.app.call_from_thread(self._have_read, problem)
+    def _read(self) -> str:
+        Run.open(self.run.name)  # it may have been deleted
+        self.run.refresh()
+        self.run.spec  # noqa: B018 (read here, where a failure is caught)
+        return self._usage.of(self.run)
 
-    def _have_read(self, problem: str) -> None:
-        self._reading = False
-        if problem or self.run.history.ended:
+    def _have_read(self, load: str) -> None:
+        self._reading, self._readable, self._load = False, True, load
+        if self.run.history.ended:
             self._timer.pause()
-        if problem:
-            self._set("outcome", text(problem, "red"))
-        else:
-            self._draw()
-            self.refresh_bindings()
+        self._draw()
+        self.refresh_bindings()
+
+    def _cannot_read(self, error: Exception) -> None:
+        self._reading = self._readable = False
+        self._timer.pause()
+        problem = str(error) if self.run.exists else f"The run {self.run.name} has been deleted."
+        self._set("outcome", text(problem, "red") + text(" Press n for the form.", "bold"))
+        self.refresh_bindings()
 
     def _set(self, name: str, content: RenderableType) -> None:
-        self.query_one(f"#{name}", Static).update(content, layout=name in ("samples", "outcome"))
+        self.query_one(f"#{name}", Static).update(content, layout=name != "title")
 
     def _draw(self) -> None:
         run, history = self.run, self.run.history
-        if not (history.launched and self.is_attached) or self._reading:
+        if not (history.launched and self._readable) or self._reading:
             return
         self._set("title", text(run_text.title(run), "bold") + text(f"  {self._load}", "dim"))
         self._set("facts", text(run_text.beginning(history.began) if history.began else "", "dim"))
@@ -130,27 +130,24 @@ class Monitor(Vertical, can_focus=True):
     def _draw_curves(self) -> None:
         history, metric = self.run.history, metric_of(self.run).name
         loss, *others = self.query(Curves)
-        lines = [
-            series("training", history.steps, "step", "loss", "cyan"),
-            series("validation", history.validations, "step", "loss", "yellow", "●"),
-        ]
-        loss.draw("loss", lines, log=self._on["log"], smooth=self._on["smooth"])
+        training = series("training", history.steps, "step", "loss", "cyan")
+        validation = series("validation", history.validations, "step", "loss", "yellow", "●")
+        lines = [smoothed(training) if self._on["smooth"] else training, validation]
+        end = max([history.step, *validation.x])
+        loss.draw(Plot("loss", lines, end=end, log=self._on["log"]))
         for place, curves in enumerate(one for one in others if one.display):
             name = _PLOTS[(self._first_plot + place) % len(_PLOTS)]
             if name == "score":
-                latest = (
-                    run_text.score(self.run, history.validations[-1]) if history.validations else figure_name(metric)
-                )
-                curves.draw(
-                    latest, [series("", history.validations, "step", metric, "green", "●")], share=is_share(metric)
-                )
+                latest = run_text.score(self.run, history.validations[-1] if history.validations else None)
+                line = series("validation", history.validations, "step", metric, "green", "●")
+                curves.draw(Plot(latest or figure_name(metric), [line], end=end, share=is_share(metric)))
             else:
                 form = ",.0f" if name == "tokens_per_second" else ".3g"
                 now = f" {getattr(history.steps[-1], name):{form}}" if history.steps else ""
-                smooth = self._on["smooth"] and name != "learning_rate"
-                curves.draw(
-                    figure_name(name) + now, [series("", history.steps, "step", name, "magenta")], smooth=smooth
-                )
+                line = series("", history.steps, "step", name, "magenta")
+                if self._on["smooth"] and name != "learning_rate":
+                    line = smoothed(line)
+                curves.draw(Plot(figure_name(name) + now, [line], end=end))
 
     def _outcome(self) -> Text:
         history = self.run.history
@@ -160,6 +157,8 @@ class Monitor(Vertical, can_focus=True):
         return ending + text(" Enter chats." if history.exported else " Press n for the form.", "bold")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("chat", "stop", "resume") and not self._readable:
+            return False
         ended = bool(self.run.history.ended)
         return {"chat": bool(self.run.history.exported) or None, "stop": not ended, "resume": ended}.get(action, True)
 
@@ -167,7 +166,10 @@ class Monitor(Vertical, can_focus=True):
         self.post_message(Converse(f"/model {self.run.name}"))
 
     def action_stop(self) -> None:
-        self.run.ask_to_stop()
+        try:
+            self.run.ask_to_stop()
+        except OSError as error:
+            complain(self, error)
         self._set("outcome", self._outcome())
 
     def action_resume(self) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 
 from rich.console import Group, RenderableType
-from textual import work
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.timer import Timer
@@ -15,7 +15,9 @@ from engine.errors import SeqdeckError
 from engine.figures import figure_name, is_share
 from engine.runs import Run
 from engine.tasks import metric_of
+from tui.app.background import in_background
 from tui.app.curves import Curves, series
+from tui.app.plot import Plot
 from tui.styled import table, text
 
 MARKS = (("●", "cyan"), ("■", "yellow"), ("▲", "green"), ("◆", "magenta"), ("×", "red"), ("+", "blue"))
@@ -42,10 +44,20 @@ def differences(runs: Sequence[Run]) -> RenderableType:
     listing = table("differs", *(mark for mark, _ in MARKS[: len(runs)]))
     listing.padding = (0, 1, 0, 0)
     for column in listing.columns:
-        column.overflow = "ellipsis"
+        column.overflow = "fold"
     for key in keys:
         listing.add_row(text(key, "dim"), *(text("-" if one.get(key) is None else str(one[key])) for one in settings))
     return listing
+
+
+def _readable(runs: Sequence[Run]) -> dict[str, Run]:
+    readable = {}
+    for run in runs:
+        with suppress(SeqdeckError, OSError):  # deleted meanwhile
+            run.refresh()
+            run.spec  # noqa: B018 (read here, where a failure is caught)
+            readable[run.name] = run
+    return readable
 
 
 class Overlay(Horizontal):
@@ -73,16 +85,8 @@ class Overlay(Horizontal):
             self.want(self._wanted)
         else:
             self._reading = True
-            self._read([self._runs.get(name) or Run(name) for name in self._wanted])
-
-    @work(thread=True)
-    def _read(self, runs: list[Run]) -> None:
-        readable = {}
-        for run in runs:
-            with suppress(SeqdeckError, OSError):  # deleted meanwhile
-                run.refresh()
-                readable[run.name] = run
-        self.app.call_from_thread(self._have_read, readable)
+            runs = [self._runs.get(name) or Run(name) for name in self._wanted]
+            in_background(self, partial(_readable, runs), self._have_read)
 
     def _have_read(self, runs: dict[str, Run]) -> None:
         self._runs, self._reading = runs, False
@@ -90,7 +94,8 @@ class Overlay(Horizontal):
 
     def flip(self, what: str) -> None:
         self._at[what] = (self._at[what] + 1) % len(_CHOICES[what])
-        self._draw()
+        if not self._reading:  # or it is drawn when the reading ends
+            self._draw()
 
     def _draw(self) -> None:
         axis, figure, log = (_CHOICES[what][at] for what, at in self._at.items())
@@ -98,10 +103,10 @@ class Overlay(Horizontal):
         metrics = [metric_of(run).name for run in runs]
         for run, metric, (mark, colour) in zip(runs, metrics, MARKS, strict=False):
             events = run.history.steps if figure == "training loss" else run.history.validations
-            lines.append(series("", events, str(axis), metric if figure == "score" else "loss", colour, mark))
+            lines.append(series(run.name, events, str(axis), metric if figure == "score" else "loss", colour, mark))
         title = ", ".join(dict.fromkeys(map(figure_name, metrics))) if figure == "score" else figure
         share = figure == "score" and all(map(is_share, metrics))
-        self.query_one(Curves).draw(f"{title} by {axis}", lines, log=bool(log), share=share)
+        self.query_one(Curves).draw(Plot(f"{title} by {axis}", lines, str(axis), log=bool(log), share=share))
         self.query_one("#differences", Static).update(
             differences(runs) if runs else text("No run matches. Esc shows all.", "dim")
         )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from textual import events
 from textual.binding import BindingType
+from textual.widget import Widget
 from textual.widgets import TabPane
 
 
@@ -20,6 +21,11 @@ class Page(TabPane):
     def _on_descendant_focus(self, event: events.DescendantFocus) -> None:
         """Textual would bring the tab to the front, undoing a key for another tab that came just after."""
         event.prevent_default()
+
+    def take_focus(self, widget: Widget) -> None:
+        """At once, and only if the tab is still in front."""
+        if self.display:
+            self.screen.set_focus(widget)
 
     def keys(self) -> Sequence[BindingType]:
         """For the help."""

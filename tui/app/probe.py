@@ -27,4 +27,4 @@ class ProbeTab(Page):
         explorer.display, self.query_one(".empty").display = bool(turns), not turns
         if turns:
             explorer.open(turns[-1])
-            explorer.focus()
+            self.take_focus(explorer)

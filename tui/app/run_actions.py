@@ -3,47 +3,39 @@
 import asyncio
 import os
 import signal
+import subprocess
 import sys
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import IO
 
+from textual.notifications import SeverityLevel
 from textual.widget import Widget
 
 from engine.errors import SeqdeckError
 from engine.runs import Run
 from engine.settings import Budget
 from tui import launch
+from tui.app.background import complain, in_background
 from tui.app.dialogs import Notice, Picker, Question
 from tui.app.messages import OpenRun
-from tui.chat.commands import words_of
+from tui.chat.words import path_of, paths_of
 from tui.printing import printable
 from tui.styled import text
 
 _FURTHER = {"1 minute": 1, "5 minutes": 5, "30 minutes": 30, "2 hours": 120}
 
 
-def complain(asker: Widget, problem: object) -> None:
-    asker.notify(printable(str(problem)), severity="error", markup=False)
-
-
-def _in_background(asker: Widget, job: Callable[[], object]) -> None:
-    def work() -> None:
-        try:
-            job()
-        except (SeqdeckError, OSError) as error:
-            complain(asker, error)
-
-    asker.run_worker(work, thread=True)
-
-
 def resume_run(asker: Widget, run: Run) -> None:
     """A run that has finished is asked how much further it should go."""
 
     def go(budget: Budget) -> None:
-        _in_background(asker, lambda: asker.post_message(OpenRun(launch.resume(run.name, budget))))
+        in_background(asker, partial(launch.resume, run.name, budget), lambda run: asker.post_message(OpenRun(run)))
 
     def further(choice: str | None) -> None:
         if choice:
-            go(Budget(minutes=round(run.history.steps[-1].seconds / 60 + _FURTHER[choice], 2)))
+            go(Budget(minutes=round(run.history.seconds / 60 + _FURTHER[choice], 2)))
 
     if run.history.state == "finished":
         asker.app.push_screen(Picker(f"Train {run.name} further", [(name, "more") for name in _FURTHER]), further)
@@ -51,29 +43,33 @@ def resume_run(asker: Widget, run: Run) -> None:
         go(Budget())
 
 
-def delete_run(asker: Widget, run: Run, then: Callable[[], object]) -> None:
+def delete_runs(asker: Widget, runs: Sequence[Run], then: Callable[[], object]) -> None:
+    """Asks first. A run that cannot be deleted does not keep the others."""
+
     def delete() -> None:
-        run.delete()
-        asker.app.call_from_thread(then)
+        for run in runs:
+            try:
+                run.delete()
+            except (SeqdeckError, OSError) as error:
+                complain(asker, error)
 
     def decided(choice: str | None) -> None:
         if choice == "Delete":
-            _in_background(asker, delete)
+            in_background(asker, delete, lambda _: then())
 
-    choices = [("Keep", "leave it as it is"), ("Delete", "with its checkpoints; this cannot be undone")]
-    asker.app.push_screen(Picker(f"Delete {run.name}?", choices), decided)
+    names = ", ".join(run.name for run in runs)
+    title = f"Delete {names}?" if len(runs) == 1 else f"Delete the {len(runs)} picked runs?"
+    choices = [("Keep", "delete nothing"), ("Delete", f"{names}, with all checkpoints; this cannot be undone")]
+    asker.app.push_screen(Picker(title, choices), decided)
 
 
 def evaluate_run(asker: Widget, run: Run) -> None:
     def on_files(files: str | None) -> None:
         if files:
-            try:
-                _show_command(asker, "eval", run.name, "--data", *map(os.path.expanduser, words_of(files)))
-            except SeqdeckError as error:
-                complain(asker, error)
+            _show_command(asker, ["eval", run.name, "--data", *paths_of(files)], goes_on=False)
 
     if run.spec.corpus:
-        _show_command(asker, "eval", run.name)
+        _show_command(asker, ["eval", run.name], goes_on=False)
     else:
         asker.app.push_screen(Question(f"Score {run.name} on these files", ""), on_files)
 
@@ -81,30 +77,48 @@ def evaluate_run(asker: Widget, run: Run) -> None:
 def export_run(asker: Widget, run: Run) -> None:
     def to(folder: str | None) -> None:
         if folder:
-            _show_command(asker, "export", run.name, f"--out={os.path.expanduser(folder)}")  # noqa: PTH111
+            _show_command(asker, ["export", run.name, f"--out={path_of(folder)}"], goes_on=True)
 
     asker.app.push_screen(Question(f"Export {run.name} to a new folder", f"{run.name}-bundle"), to)
 
 
-def _show_command(asker: Widget, *words: str) -> None:
-    """Run `seqdeck` with these words and show what it writes. Closing the dialog interrupts it."""
-    notice = Notice(f"seqdeck {' '.join(words)}", text("Working…", "dim"))
+def _show_command(asker: Widget, words: Sequence[str], *, goes_on: bool) -> None:
+    """Run `seqdeck` with these words and show what it writes.
+
+    Closing the dialog interrupts the command, unless it `goes_on`; then a notification tells how it ended.
+    """
+    app, title = asker.app, f"seqdeck {' '.join(words)}"
+    notice = Notice(title, text("Working…", "dim"), "closes, and the work goes on" if goes_on else "cancels")
 
     async def work() -> None:
-        environment = os.environ | {"COLUMNS": str(min(100, asker.app.size.width) - 6)}
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "tui", *words),
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-            env=environment,
-        )
-        try:
-            output, _ = await process.communicate()
-            notice.body.update(text(output.decode(errors="replace").rstrip(), "red" if process.returncode else ""))
-        finally:
-            if process.returncode is None:
-                process.send_signal(signal.SIGINT)
+        with tempfile.TemporaryFile() as log:
+            process = _spawn(words, log, min(100, app.size.width) - 6)
+            try:
+                while process.poll() is None and (goes_on or notice in app.screen_stack):
+                    await asyncio.sleep(0.1)
+            finally:
+                if not goes_on:
+                    process.send_signal(signal.SIGINT)
+            log.seek(0)
+            output = log.read().decode(errors="replace").rstrip()
+        if notice in app.screen_stack:
+            notice.call_later(notice.show, text(output, "red" if process.returncode else ""))
+        elif process.returncode is None:
+            app.notify(printable(f"Cancelled {title}"), markup=False)
+        else:
+            severity: SeverityLevel = "error" if process.returncode else "information"
+            app.notify(printable(output), severity=severity, timeout=20, markup=False)
 
-    asker.app.push_screen(notice)
-    notice.call_after_refresh(notice.run_worker, work)
+    app.push_screen(notice)
+    app.run_worker(work())
+
+
+def _spawn(words: Sequence[str], log: IO[bytes], columns: int) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "tui", *words],
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        env=os.environ | {"COLUMNS": str(columns)},
+        start_new_session=True,
+    )

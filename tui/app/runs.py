@@ -14,7 +14,7 @@ class RunsTab(Page):
         return Browser.BINDINGS
 
     async def enter(self) -> None:
-        from tui.app.browser import Browser  # with the table and the plotting library
+        from tui.app.browser import Browser  # not needed for the first frame
 
         if not self.children:
             await self.mount(Browser())

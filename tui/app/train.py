@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from textual.binding import BindingType
-from textual.widget import Widget
 
 from engine.runs import Run
+from tui.app.choice import Choice
 from tui.app.form import TrainForm
 from tui.app.page import Page
 
@@ -19,27 +19,29 @@ class TrainTab(Page):
         return [*TrainForm.BINDINGS, *Monitor.BINDINGS]
 
     async def enter(self) -> None:
-        from tui.app.monitor import Monitor  # with the plotting library
+        from tui.app.monitor import Monitor  # not needed for the first frame
 
-        if not (self.children or self.wanted):
-            self.wanted = next((run.name for run in reversed(Run.all()) if run.is_live), None)
+        if not self.children:
+            self.wanted = self.wanted or next((run.name for run in reversed(Run.all()) if run.is_live), None)
+            await self.mount(TrainForm())
         if self.wanted:
             name, self.wanted = self.wanted, None
-            await self._show(Monitor(Run(name)))
-        elif self.children:
-            self._focus(self.children[0])
-        else:
-            await self._show(TrainForm())
+            async with self.batch():
+                await self._remove_monitor()
+                self.query_one(TrainForm).display = False  # only hidden, so that it keeps its values
+                await self.mount(Monitor(Run(name)))
+        if monitors := self.query(Monitor):
+            self.take_focus(monitors.first())
+        elif not self.has_focus_within:
+            self.take_focus(self.query(Choice).first())
 
     async def on_monitor_closed(self) -> None:
-        await self._show(TrainForm())
-
-    async def _show(self, content: Widget) -> None:
         async with self.batch():
-            await self.remove_children()
-            await self.mount(content)
-        self._focus(content)
+            await self._remove_monitor()
+            self.query_one(TrainForm).display = True
+        await self.enter()
 
-    def _focus(self, content: Widget) -> None:
-        if self.display:
-            (content if content.can_focus else content.query("Select").first()).focus()
+    async def _remove_monitor(self) -> None:
+        if self.has_focus_within:
+            self.screen.set_focus(None)  # or a key could act on a widget that is half gone
+        await self.remove_children("Monitor")

@@ -1,7 +1,7 @@
 """The slash commands. Help and completion are made from the same table."""
 
 import random
-import shlex
+from argparse import Action, ArgumentParser
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -21,12 +21,11 @@ from tui.chat import probing, rendering
 from tui.chat.conversation import Conversation
 from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
 from tui.chat.saving import save
+from tui.chat.words import path_choices, path_of, typed_words, words_of
 from tui.styled import table, text
-from tui.train_arguments import choices_for, start
+from tui.train_arguments import arguments, choices_for, start
 
 _PARTS = ("train", "valid", "test")
-_TRAIN_FLAGS = ["--preset", "--corpus", "--data", "--valid", "--from", "--name", "--set", "--seed"]
-_TRAIN_FLAGS += ["--minutes", "--steps", "--epochs"]
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,7 @@ class Command:
     about: str
     run: Callable[[Conversation, str], Replies]
     choices: Callable[[list[str]], Iterable[str]] = lambda before: ()  # for the next word, given those before it
+    takes_path: Callable[[list[str]], bool] = lambda before: False  # whether the next word may be one
 
 
 def respond(conversation: Conversation, entry: str) -> Replies:
@@ -56,16 +56,27 @@ def completions(typed: str) -> list[str]:
     """What the last word of a command could become."""
     if not typed.startswith("/") or "\n" in typed:
         return []
-    *before, word = typed.split(" ")
-    choices = COMMANDS if not before else COMMANDS[before[0]].choices(before[1:]) if before[0] in COMMANDS else ()
-    return [choice for choice in choices if choice.startswith(word)]
+    *before, word = typed_words(typed)
+    if not before:
+        return [name for name in COMMANDS if name.startswith(word)]
+    if (command := COMMANDS.get(before[0])) is None:
+        return []
+    choices = [choice for choice in command.choices(before[1:]) if choice.startswith(word)]
+    if command.takes_path(before[1:]) and (word or not choices):
+        choices += [path for path in path_choices(word) if path not in choices]
+    return choices
 
 
-def words_of(argument: str) -> list[str]:
-    try:
-        return shlex.split(argument)
-    except ValueError as error:
-        raise UsageError(f"{error}.") from error
+def about(typed: str, choice: str) -> str:
+    """A few words on one of the completions of what was typed."""
+    name, space, _ = typed.partition(" ")
+    if not space:
+        return COMMANDS[choice].about
+    if name == "/set" and choice in NUMBERS:
+        return str(NUMBERS[choice].metadata["about"])
+    if name == "/train" and choice in _train_flags():
+        return _train_flags()[choice].help or ""
+    return TASKS[choice].about if choice in TASKS else ""
 
 
 def _ask(conversation: Conversation, entry: str) -> Replies:
@@ -85,14 +96,14 @@ def _switch(task: str, conversation: Conversation, entry: str) -> Replies:
 
 def _model(conversation: Conversation, name: str) -> Replies:
     if name.strip():
-        conversation.choose(name.strip())
+        conversation.choose(path_of(name))
         yield from conversation.wake()
         origin = remarks.origin(conversation.loaded(), conversation.options)
         yield Show(text(f"Now talking to {origin}. Try: {conversation.task.example}", "dim"))
         return
     listing = table("", "model", "task", "about")
-    for model, task, about in described_models():
-        listing.add_row("▸" * (model == conversation.model_name), text(model), task, text(about, "dim"))
+    for model, task, what in described_models():
+        listing.add_row("▸" * (model == conversation.model_name), text(model), task, text(what, "dim"))
     yield Show(listing)
 
 
@@ -157,10 +168,29 @@ def _train(conversation: Conversation, argument: str) -> Replies:
     yield Follow(run)
 
 
+@cache
+def _train_flags() -> dict[str, Action]:
+    """Those of `seqdeck train`, but for --detach: a run that the chat starts is always detached."""
+    arguments(parser := ArgumentParser(add_help=False))
+    return {flag: action for action in parser._actions for flag in action.option_strings if flag != "--detach"}
+
+
 def _train_choices(before: list[str]) -> list[str]:
-    if not before or before[0] not in TASKS:
+    if not before:
         return list(TASKS)
-    return choices_for(TASKS[before[0]]).get(before[-1], [] if before[-1] in _TRAIN_FLAGS else _TRAIN_FLAGS)
+    flag = _train_flags().get(before[-1])
+    if before[0] not in TASKS:
+        return []
+    if flag is None or flag.nargs == 0:
+        return list(_train_flags())
+    return choices_for(TASKS[before[0]]).get(before[-1], [str(choice) for choice in flag.choices or ()])
+
+
+def _train_takes_path(before: list[str]) -> bool:
+    flags = [word for word in before if word.startswith("--")]
+    if not flags or (flag := _train_flags().get(flags[-1])) is None:
+        return False
+    return flag.metavar in ("FILE", "DIR", "MODEL") and (flag.nargs == "+" or before[-1] == flags[-1])
 
 
 def _retry(conversation: Conversation, _: str) -> Replies:
@@ -177,7 +207,7 @@ def _copy(conversation: Conversation, _: str) -> Replies:
 def _save(conversation: Conversation, name: str) -> Replies:
     if not name.strip():
         raise UsageError("Name a file: /save chat.md for Markdown, or /save chat.jsonl for JSON Lines.")
-    path = Path(name.strip()).expanduser()
+    path = Path(path_of(name))
     save(conversation.turns, path)
     yield Show(text(f"Saved {len(conversation.turns):,} answers to {path}", "dim"))
 
@@ -223,13 +253,22 @@ COMMANDS = {
             lambda _: model_names(),
         ),
         Command("/pin", "[clear]", "have every run answer the last input", probing.pin, _first(lambda: ["clear"])),
-        Command("/model", "[MODEL]", "list the models, or talk to one", _model, _first(model_names)),
+        Command(
+            "/model",
+            "[MODEL]",
+            "list the models, or talk to one",
+            _model,
+            _first(model_names),
+            lambda before: not before,
+        ),
         Command("/set", "[OPTION VALUE]", "list the search options, or change one", _set, _set_choices),
         Command("/example", "[PART]", "answer an input from the model's corpus", _example, _first(lambda: _PARTS)),
-        Command("/train", "TASK [flags]", "start a run", _train, _train_choices),
+        Command("/train", "TASK [flags]", "start a run", _train, _train_choices, _train_takes_path),
         Command("/retry", "", "answer the last input again", _retry),
         Command("/copy", "", "copy the last answer", _copy),
-        Command("/save", "FILE", "save the conversation, as .md or .jsonl", _save),
+        Command(
+            "/save", "FILE", "save the conversation, as .md or .jsonl", _save, takes_path=lambda before: not before
+        ),
         Command("/clear", "", "start afresh", _clear),
         Command("/help", "", "list the commands", _help),
         Command("/quit", "", "leave", _quit),

@@ -16,10 +16,11 @@ from engine.errors import SeqdeckError
 from engine.runs import Run
 from tui import remarks, run_text
 from tui.chat import rendering
-from tui.chat.commands import COMMANDS, completions, respond
+from tui.chat.commands import about, completions, respond
 from tui.chat.conversation import Conversation
 from tui.chat.input_history import InputHistory
 from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
+from tui.chat.words import last_word
 from tui.launch import tell_of_live_runs
 from tui.printing import printable, say
 from tui.styled import Trimmed, console, text
@@ -29,8 +30,7 @@ class _Completer(Completer):
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
         typed = document.text_before_cursor
         for choice in completions(typed):
-            about = COMMANDS[choice].about if choice in COMMANDS else None
-            yield Completion(choice, -len(typed.rpartition(" ")[2]), display_meta=about)
+            yield Completion(choice, -len(last_word(typed)), display_meta=about(typed, choice))
 
 
 class Repl:

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 from textual.events import Paste
 
 from engine.tasks import TASKS
 from tests.support.pilot import using
+from tui.chat.words import words_of
 
 
 async def test_it_opens_with_an_example_of_each_task_and_does_all_four():
@@ -65,4 +68,43 @@ async def test_help_and_the_palette_list_keys_and_commands():
         await user.press("escape", "ctrl+p", *"steer")
         await user.see("put a token at place N")
         await user.press("enter")
-        await user.see("/steer", gone="put a token at place N, and go on from there\n")
+        await user.see("│ /steer", "/steer N TOKEN")
+
+
+async def test_keys_that_come_at_once_act_in_order():
+    async with using() as user:
+        await user.press("tab", "shift+tab", *"ab", "f5", "f3", "f2", *"cd", "enter")
+        assert "desserts" not in await user.see("dcba  ✓")
+        await user.press("ctrl+t", "end", "enter", *"Dogs bark.", "enter")
+        await user.see("Dogs bark .", "NOUN")
+
+
+async def test_a_menu_marks_its_place():
+    async with using() as user:
+        await user.press("ctrl+t")
+        await user.see("▸ reverse")
+        await user.press("down")
+        await user.see("▸ translate", gone="▸ reverse")
+
+
+async def test_a_dropdown_completes_commands_options_models_and_paths():
+    Path("my data").mkdir()
+    Path("my data/it's.tsv").touch()
+    async with using() as user:
+        prompt = user.app.chat.prompt
+        await user.press(*"/s")
+        await user.see("/steer", "how likely the model finds your own answer", "/save")
+        await user.press("down", "down", "down")
+        await user.see("▸ /set")
+        await user.press("enter", *"te", "tab")
+        assert prompt.text == "/set temperature "
+        await user.press("ctrl+u", *"/mo", "tab", *"tr", "tab")
+        assert prompt.text == "/model translate "
+        await user.press("ctrl+u", *"/train tag --da", "tab", *"my", "tab", "tab")
+        assert words_of(prompt.text) == ["/train", "tag", "--data", "my data/it's.tsv"]
+        await user.press("ctrl+u", *"/c")
+        await user.click("/copy")
+        assert prompt.text == "/copy "
+        await user.press("ctrl+u", "slash", "escape")
+        await user.see(gone="/attention")
+        assert prompt.text == "/"

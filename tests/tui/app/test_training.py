@@ -57,10 +57,33 @@ async def test_the_form_says_what_is_wrong():
         fill(user, set="widht=3")
         await user.press("ctrl+s")
         await user.see("Did you mean width?")
+        fill(user, set="width=63")
+        await user.press("ctrl+s")
+        await user.see("width=63", "heads")
         fill(user, set="", data="[bold]absent[/")
         await user.press("ctrl+s")
         await user.see("There is no file [bold]absent[/")
         assert Run.all() == []
+
+
+async def test_the_form_completes_a_path_with_a_space_and_keeps_its_values(monkeypatch):
+    Path("my data").mkdir()
+    for name in ("some words.txt", "valid.txt"):
+        Path("my data", name).write_text("cat\ndog\n")
+    specs = []
+    monkeypatch.setattr("tui.train_arguments.launch", lambda spec, *_, **__: specs.append(spec) or Run("gone"))
+    async with using() as user:
+        await user.press("f3", "tab", "enter")
+        await user.see("▸ default")
+        await user.press("escape", "tab", "tab", *"my data/some words.txt", "tab", *"my")
+        await user.see("completes: my\\ data/")
+        await user.press("right", "v")
+        await user.see("completes: my\\ data/valid.txt")
+        await user.press("right", "enter")
+        await user.see("The run gone has been deleted")
+        assert [Path(file).name for file in specs[0].data + specs[0].valid] == ["some words.txt", "valid.txt"]
+        await user.press("s", "r", "n")
+        await user.see("Own files   my data/some words.txt")
 
 
 async def test_with_no_runs_it_says_what_to_do():
@@ -78,10 +101,12 @@ async def test_runs_are_sorted_filtered_compared_exported_and_deleted():
         return re.findall(r"(narrow|broad|tagger) +\w+ tiny +finished", text)
 
     async with using() as user:
-        await user.press("f5")
+        await user.click("F5 Runs")
         await user.see("narrow", "broad", "tagger")
         await user.press("s")
         assert order(await user.see("run ▴")) == ["broad", "narrow", "tagger"]
+        await user.click("narrow ")
+        await user.see("▸  narrow")
         await user.press("slash", *"reverse", "enter")
         assert order(await user.see(gone="tagger")) == ["broad", "narrow"]
         await user.press("ctrl+home", "space", "down", "space")
@@ -95,13 +120,20 @@ async def test_runs_are_sorted_filtered_compared_exported_and_deleted():
         await user.press(*"reverse.txt", "enter")
         await user.see("exact match", "The worst examples")
         await user.press("escape", "x", "enter")
+        await user.see("Esc closes, and the work goes on")
+        await user.press("escape")
         await user.see("Exported step")
         assert Path("narrow-bundle/manifest.json").exists()
+        user.app.clear_notifications()
 
-        await user.press("escape", "d", "enter")
+        await user.press("d")
+        await user.see("Delete the 2 picked runs?", "▸ Keep", "broad, narrow")
+        await user.press("enter")
         assert Run("narrow").exists
-        await user.press("d", "down", "enter")
-        await user.see("broad", gone="narrow")
-        assert not Run("narrow").folder.exists()
-        await user.press("c")
-        await user.see("Now talking to broad")
+        await user.press("d", "down")
+        await user.see("▸ Delete")
+        await user.press("enter", "escape")
+        await user.see("tagger", gone="narrow")
+        assert [run.name for run in Run.all()] == ["tagger"]
+        await user.press("c", *"Dogs")
+        await user.see("Now talking to tagger", "│ Dogs")
