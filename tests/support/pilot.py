@@ -1,6 +1,5 @@
 """The app under Textual's Pilot, read as the text on its screen."""
 
-import os
 import time
 from contextlib import asynccontextmanager
 
@@ -29,7 +28,7 @@ class User:
     def text(self):
         return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
 
-    async def see(self, *texts, gone=None, patience=int(os.environ.get("PAT", 60))):
+    async def see(self, *texts, gone=None, patience=60):
         deadline = time.monotonic() + patience
         while not all(text in self.text for text in texts) or (gone and gone in self.text):
             assert time.monotonic() < deadline, f"{texts} never showed, or {gone!r} never went:\n{self.text}"

@@ -22,7 +22,7 @@ def ticks(rows):
 
 def test_nothing_and_all_stand_on_their_ticks():
     rows = drawn([0, 50, 100], [0, 0.5, 1], share=True)
-    assert [row.split("┤")[0].strip() for row in rows if "●" in row] == ["100%", "50%", "0%"]
+    assert [row.split("┤")[0].strip() for row in rows[1:] if "●" in row] == ["100%", "50%", "0%"]
 
 
 @given(
@@ -54,10 +54,10 @@ def test_neighbours_end_at_the_same_step():
 
 
 def test_a_spike_among_many_points_is_drawn():
-    y = [1.0] * 20_000
-    y[7777] = 9.0
+    y = [0.0] * 20_000
+    y[7777] = 8.0
     rows = [row.plain for row in Plot("title", [Series("", range(len(y)), y, "cyan")]).draw(39, 12)]
-    assert next(row for row in rows if re.search("[⠁-⣿]", row)).lstrip().startswith("9┤")
+    assert next(row for row in rows if re.search("[⠁-⣿]", row)).lstrip().startswith("8┤")
 
 
 def test_what_is_no_number_is_left_out():

@@ -14,25 +14,8 @@ from tui.train_arguments import start
 SEEDS = range(*map(int, os.environ.get("SEQDECK_SEEDS", "1").split(":")))
 PACKETS = 40
 KEYS = [
-    *[
-        "f1",
-        "f2",
-        "f3",
-        "f3",
-        "f4",
-        "f5",
-        "f5",
-        "ctrl+t",
-        "ctrl+o",
-        "ctrl+s",
-        "tab",
-        "shift+tab",
-        "backspace",
-        "home",
-        "end",
-        "pageup",
-        "pagedown",
-    ],
+    *["f1", "f2", "f3", "f3", "f4", "f5", "f5", "ctrl+t", "ctrl+o", "ctrl+s"],
+    *["tab", "shift+tab", "backspace", "home", "end", "pageup", "pagedown"],
     *["enter", "escape", "up", "down", "left", "right", "space", "slash"] * 3,
     *"acdehklmnprstvwxKPST1[é",
 ]

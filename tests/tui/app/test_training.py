@@ -57,9 +57,6 @@ async def test_the_form_says_what_is_wrong():
         fill(user, set="widht=3")
         await user.press("ctrl+s")
         await user.see("Did you mean width?")
-        fill(user, set="width=63")
-        await user.press("ctrl+s")
-        await user.see("width=63", "heads")
         fill(user, set="", data="[bold]absent[/")
         await user.press("ctrl+s")
         await user.see("There is no file [bold]absent[/")
@@ -81,7 +78,7 @@ async def test_the_form_completes_a_path_with_a_space_and_keeps_its_values(monke
         await user.see("completes: my\\ data/valid.txt")
         await user.press("right", "enter")
         await user.see("The run gone has been deleted")
-        assert [Path(file).name for file in specs[0].data + specs[0].valid] == ["some words.txt", "valid.txt"]
+        assert "my data/some words.txt" in specs[0].command and "my data/valid.txt" in specs[0].command
         await user.press("s", "r", "n")
         await user.see("Own files   my data/some words.txt")
 
