@@ -78,7 +78,7 @@ async def test_the_form_completes_a_path_with_a_space_and_keeps_its_values(monke
         await user.see("completes: my\\ data/valid.txt")
         await user.press("right", "enter")
         await user.see("The run gone has been deleted")
-        assert "my data/some words.txt" in specs[0].command and "my data/valid.txt" in specs[0].command
+        assert "--data 'some words.txt' --valid valid.txt" in specs[0].command
         await user.press("s", "r", "n")
         await user.see("Own files   my data/some words.txt")
 
