@@ -1,270 +1,308 @@
 """Every preset. The classic ones keep the shapes and the training of the teaching models that they are named for."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
-from engine.settings import Budget, Preset, Settings, Training
+from engine.config.families import (
+    AttentionalConfig,
+    CharHybridConfig,
+    CnnTaggerConfig,
+    DecoderOnlyConfig,
+    EncoderDecoderConfig,
+    RnnLmConfig,
+    RnnSeq2SeqConfig,
+    RnnTaggerConfig,
+    WindowLmConfig,
+    WindowTaggerConfig,
+)
+from engine.settings import Budget, FeatureTraining, Preset, Settings, SubwordTraining, Training
 
-
-def _preset(name: str, about: str, corpus: str, budget: Budget, **settings: Any) -> Preset:
-    return Preset(name=name, about=about, corpus=corpus, budget=budget, settings=Settings(**settings))
-
-
-def _tiny(default: Preset, *, valid_examples: int, **sizes: int) -> Preset:
-    quick = {
-        "batch_tokens": 500,
-        "learning_rate": 0.01,
-        "warmup": 5,
-        "averaging": 0,
-        "validations": 2,
-        "valid_examples": valid_examples,
-    }
-    sizes |= {"heads": 2} if "heads" in default.settings.model else {}
-    settings = default.settings.changed(f"{key}={value}" for key, value in (quick | sizes).items())
-    return replace(default, name="tiny", about="for tests", budget=Budget(steps=50), settings=settings)
+_AnyTraining = TypeVar("_AnyTraining", bound=Training)
 
 
-def _large(default: Preset, about: str, corpus: str, epochs: int, changes: str) -> Preset:
+def _tiny(corpus: str, settings: Settings) -> Preset:
+    return Preset(name="tiny", about="for tests", corpus=corpus, budget=Budget(steps=50), settings=settings)
+
+
+def _quick(training: _AnyTraining, *, valid_examples: int) -> _AnyTraining:
+    quick = replace(training, batch_tokens=500, learning_rate=0.01, warmup=5, averaging=0.0)
+    return replace(quick, validations=2, valid_examples=valid_examples)
+
+
+def _large(about: str, corpus: str, settings: Settings, *, epochs: int) -> Preset:
     """For a GPU and up to an hour."""
-    settings = default.settings.changed(["validations=20", *changes.split()])
+    settings = replace(settings, training=replace(settings.training, validations=20))
     return Preset(name="large", about=about, corpus=corpus, budget=Budget(minutes=60, epochs=epochs), settings=settings)
 
 
-def _adam(**changes: Any) -> Training:
-    """Plain Adam at a constant rate."""
-    plain = Training(optimizer="adamw", learning_rate=1e-3, weight_decay=0.0, clip=0.0, warmup=0, cooldown=0.0)
-    return replace(plain, **changes)
+# Plain Adam at a constant rate.
+_ADAM = Training(optimizer="adamw", learning_rate=1e-3, weight_decay=0.0, clip=0.0, warmup=0, cooldown=0.0)
 
-
-_REVERSER = _preset(
-    "default",
-    "a transformer with one layer on each side",
-    "strings",
-    Budget(minutes=0.3, steps=3000),
-    family="encoder_decoder",
-    model={"width": 64, "heads": 2, "feed_forward": 64, "encoder_layers": 1, "decoder_layers": 1, "dropout": 0.0}
-    # Told its place from the end, a source character need only be matched with the same place of the output.
-    | {"positions": 64, "count_from_end": True},
-    tokens="characters",
-    training=Training(
-        batch_tokens=2500,
-        learning_rate=0.012,
-        momentum=0.9,
-        weight_decay=0.3,
-        clip=0.2,
-        warmup=20,
-        averaging=0.1,
-        validations=5,
-    ),
+# Told its position from the end, a source character need only be matched with the same position of the output.
+_REVERSER = EncoderDecoderConfig(
+    width=64,
+    heads=2,
+    feed_forward=64,
+    encoder_layers=1,
+    decoder_layers=1,
+    dropout=0.0,
+    positions=64,
+    count_from_end=True,
+)
+_REVERSING = Training(
+    batch_tokens=2500,
+    learning_rate=0.012,
+    momentum=0.9,
+    weight_decay=0.3,
+    clip=0.2,
+    warmup=20,
+    averaging=0.1,
+    validations=5,
 )
 REVERSE = (
-    _REVERSER,
+    Preset(
+        name="default",
+        about="a transformer with one layer on each side",
+        corpus="strings",
+        budget=Budget(minutes=0.3, steps=3000),
+        settings=Settings(model=_REVERSER, tokens="characters", training=_REVERSING),
+    ),
     _large(
-        _REVERSER,
         "the same, for up to 256 characters",
         "long-strings",
-        2,
-        "positions=260 batch_tokens=6000 weight_decay=0.1 averaging=0",
-    ),
-    _tiny(_REVERSER, valid_examples=40, width=32, feed_forward=64),
-    _preset(
-        "gru",
-        "one GRU encodes and another decodes, with no attention",
-        "wordnet",
-        Budget(epochs=35),  # of distinct words: as many steps as 10 over WordNet's words with their repeats
-        family="recurrent_pair",
-        model={"cell": "gru", "embedding": 0, "width": 128, "layers": 1, "dropout": 0.0}
-        | {"reverse_source": False, "teacher_forcing": 1.0},
-        tokens="characters",
-        training=_adam(batch_tokens=1300, clip=1.0, cooldown=0.3),
-    ),
-)
-
-_TRANSLATOR = _preset(
-    "default",
-    "a transformer of 3 encoder and 2 decoder layers, on subwords",
-    "multi30k",
-    Budget(minutes=5, epochs=60),
-    family="encoder_decoder",
-    model={"width": 192, "heads": 4, "feed_forward": 448, "encoder_layers": 3, "decoder_layers": 2, "dropout": 0.1}
-    | {"positions": 0, "count_from_end": False},
-    tokens="subwords",
-    tokenizer={"vocabulary": 4000},
-    training=Training(
-        momentum=0.9,
-        weight_decay=0.25,
-        label_smoothing=0.1,
-        splitting=0.04,
-        plain_epochs=1,
-        averaging=0.1,
-        validations=6,
-        valid_examples=1000,
-    ),
-)
-_WORDS = {"source_language": "de", "target_language": "en", "min_count": 2}
-_ATTENTIONAL = {"cell": "lstm", "embedding": 256, "width": 256, "dropout": 0.3}
-_PLATEAU = _adam(batch_tokens=1000, clip=5.0, schedule="plateau", validations=60)
-TRANSLATE = (
-    _TRANSLATOR,
-    _large(
-        _TRANSLATOR,
-        "6 encoder and 3 decoder layers, of width 256",
-        "mixed",
-        60,
-        "width=256 feed_forward=1024 encoder_layers=6 decoder_layers=3 vocabulary=8000 "
-        "batch_tokens=16000 weight_decay=0.1 dropout=0.2 consistency=1 valid_examples=2000",
+        Settings(
+            model=replace(_REVERSER, positions=260),
+            tokens="characters",
+            training=replace(_REVERSING, batch_tokens=6000, weight_decay=0.1, averaging=0.0),
+        ),
+        epochs=2,
     ),
     _tiny(
-        _TRANSLATOR, valid_examples=20, width=32, feed_forward=64, encoder_layers=1, decoder_layers=1, vocabulary=600
+        "strings",
+        Settings(
+            model=replace(_REVERSER, width=32), tokens="characters", training=_quick(_REVERSING, valid_examples=40)
+        ),
     ),
-    _preset(
-        "lstm",
-        "two LSTM layers a side, the source read backwards, no attention",
-        "multi30k",
-        Budget(epochs=25),
-        family="recurrent_pair",
-        model={"cell": "lstm", "embedding": 256, "width": 512, "layers": 2, "dropout": 0.5}
-        | {"reverse_source": True, "teacher_forcing": 0.5},
-        tokens="words",
-        tokenizer=_WORDS,
-        training=_adam(batch_tokens=2000, clip=10.0, validations=25),
-    ),
-    _preset(
-        "attention",
-        "a bidirectional LSTM, attention and input feeding",
-        "multi30k",
-        Budget(epochs=30),
-        family="attentional",
-        model=_ATTENTIONAL,
-        tokens="words",
-        tokenizer=_WORDS,
-        training=_PLATEAU,
-    ),
-    _preset(
-        "char-hybrid",
-        "as attention, on words built from characters; spells unknown words",
-        "multi30k",
-        Budget(epochs=30),
-        family="char_hybrid",
-        model=_ATTENTIONAL | {"character_embedding": 50, "kernel": 5},
-        tokens="spelt-words",
-        tokenizer=_WORDS,
-        # Under Adam it takes several epochs to begin to read its source.
-        training=replace(_PLATEAU, optimizer="muon", learning_rate=3e-3, batch_tokens=1500),
+    Preset(
+        name="gru",
+        about="one GRU encodes and another decodes, with no attention",
+        corpus="wordnet",
+        budget=Budget(epochs=35),  # of distinct words: as many steps as 10 over WordNet's words with their repeats
+        settings=Settings(
+            model=RnnSeq2SeqConfig(
+                cell="gru", embedding=0, width=128, layers=1, dropout=0.0, reverse_source=False, teacher_forcing=1.0
+            ),
+            tokens="characters",
+            training=replace(_ADAM, batch_tokens=1300, clip=1.0, cooldown=0.3),
+        ),
     ),
 )
 
-_WRITER = _preset(
-    "default",
-    "a causal transformer of 4 layers, on subwords",
-    "arxiv",
-    Budget(minutes=5, epochs=20),
-    family="decoder_only",
-    model={"width": 192, "heads": 4, "feed_forward": 704, "layers": 4, "context": 128, "dropout": 0.1},
-    tokens="subwords",
-    tokenizer={"vocabulary": 4096},
-    training=Training(batch_tokens=3400, momentum=0.9, cooldown=0.7, plain_epochs=2, validations=8, valid_examples=100),
+_TRANSLATOR = EncoderDecoderConfig(
+    width=192,
+    heads=4,
+    feed_forward=448,
+    encoder_layers=3,
+    decoder_layers=2,
+    dropout=0.1,
+    positions=0,
+    count_from_end=False,
 )
-CONTINUE = (
-    _WRITER,
+_TRANSLATING = SubwordTraining(
+    momentum=0.9,
+    weight_decay=0.25,
+    label_smoothing=0.1,
+    splitting=0.04,
+    plain_epochs=1,
+    averaging=0.1,
+    validations=6,
+    valid_examples=1000,
+)
+_WORDS = {"source_language": "de", "target_language": "en", "min_count": 2}
+_PLATEAU = replace(_ADAM, batch_tokens=1000, clip=5.0, schedule="plateau", validations=60)
+TRANSLATE = (
+    Preset(
+        name="default",
+        about="a transformer of 3 encoder and 2 decoder layers, on subwords",
+        corpus="multi30k",
+        budget=Budget(minutes=5, epochs=60),
+        settings=Settings(model=_TRANSLATOR, tokens="subwords", tokenizer={"vocabulary": 4000}, training=_TRANSLATING),
+    ),
     _large(
-        _WRITER,
+        "6 encoder and 3 decoder layers, of width 256",
+        "mixed",
+        Settings(
+            model=replace(_TRANSLATOR, width=256, feed_forward=1024, encoder_layers=6, decoder_layers=3, dropout=0.2),
+            tokens="subwords",
+            tokenizer={"vocabulary": 8000},
+            training=replace(_TRANSLATING, batch_tokens=16000, weight_decay=0.1, consistency=1.0, valid_examples=2000),
+        ),
+        epochs=60,
+    ),
+    _tiny(
+        "multi30k",
+        Settings(
+            model=replace(_TRANSLATOR, width=32, heads=2, feed_forward=64, encoder_layers=1, decoder_layers=1),
+            tokens="subwords",
+            tokenizer={"vocabulary": 600},
+            training=_quick(_TRANSLATING, valid_examples=20),
+        ),
+    ),
+    Preset(
+        name="lstm",
+        about="two LSTM layers a side, the source read backwards, no attention",
+        corpus="multi30k",
+        budget=Budget(epochs=25),
+        settings=Settings(
+            model=RnnSeq2SeqConfig(
+                cell="lstm", embedding=256, width=512, layers=2, dropout=0.5, reverse_source=True, teacher_forcing=0.5
+            ),
+            tokens="words",
+            tokenizer=_WORDS,
+            training=replace(_ADAM, batch_tokens=2000, clip=10.0, validations=25),
+        ),
+    ),
+    Preset(
+        name="attention",
+        about="a bidirectional LSTM, attention and input feeding",
+        corpus="multi30k",
+        budget=Budget(epochs=30),
+        settings=Settings(
+            model=AttentionalConfig(cell="lstm", embedding=256, width=256, dropout=0.3),
+            tokens="words",
+            tokenizer=_WORDS,
+            training=_PLATEAU,
+        ),
+    ),
+    Preset(
+        name="char-hybrid",
+        about="as attention, on words built from characters; spells unknown words",
+        corpus="multi30k",
+        budget=Budget(epochs=30),
+        settings=Settings(
+            model=CharHybridConfig(
+                cell="lstm", embedding=256, width=256, dropout=0.3, character_embedding=50, kernel=5
+            ),
+            tokens="spelt-words",
+            tokenizer=_WORDS,
+            # Under Adam it takes several epochs to begin to read its source.
+            training=replace(_PLATEAU, optimizer="muon", learning_rate=3e-3, batch_tokens=1500),
+        ),
+    ),
+)
+
+_WRITER = DecoderOnlyConfig(width=192, heads=4, feed_forward=704, layers=4, context=128, dropout=0.1)
+_WRITING = Training(batch_tokens=3400, momentum=0.9, cooldown=0.7, plain_epochs=2, validations=8, valid_examples=100)
+CONTINUE = (
+    Preset(
+        name="default",
+        about="a causal transformer of 4 layers, on subwords",
+        corpus="arxiv",
+        budget=Budget(minutes=5, epochs=20),
+        settings=Settings(model=_WRITER, tokens="subwords", tokenizer={"vocabulary": 4096}, training=_WRITING),
+    ),
+    _large(
         "8 layers, of width 256",
         "arxiv",
-        30,
-        "width=256 feed_forward=1024 layers=8 context=256 batch_tokens=32000 averaging=0.1 valid_examples=500",
+        Settings(
+            model=replace(_WRITER, width=256, feed_forward=1024, layers=8, context=256),
+            tokens="subwords",
+            tokenizer={"vocabulary": 4096},
+            training=replace(_WRITING, batch_tokens=32000, averaging=0.1, valid_examples=500),
+        ),
+        epochs=30,
     ),
-    _tiny(_WRITER, valid_examples=10, width=32, feed_forward=96, layers=2, context=32, vocabulary=600),
-    _preset(
-        "window",
-        "a causal convolution over the last 8 characters",
+    _tiny(
         "arxiv",
-        Budget(steps=5000),
-        family="window_writer",
-        model={"embedding": 16, "width": 64, "kernel": 8, "layers": 1, "dilation": 1, "dropout": 0.0},
-        tokens="characters",
-        tokenizer={"cut": 512},
-        training=_adam(batch_tokens=256 * 514, learning_rate=5e-3, valid_examples=100),
+        Settings(
+            model=replace(_WRITER, width=32, heads=2, feed_forward=96, layers=2, context=32),
+            tokens="subwords",
+            tokenizer={"vocabulary": 600},
+            training=_quick(_WRITING, valid_examples=10),
+        ),
     ),
-    _preset(
-        "lstm",
-        "an LSTM over characters",
-        "arxiv",
-        Budget(steps=5000),
-        family="recurrent_writer",
-        model={"cell": "lstm", "embedding": 16, "width": 256, "layers": 1, "dropout": 0.0},
-        tokens="characters",
-        tokenizer={"cut": 512},
-        training=_adam(batch_tokens=64 * 514, learning_rate=5e-3, clip=1.0, valid_examples=100),
+    Preset(
+        name="window",
+        about="a causal convolution over the last 8 characters",
+        corpus="arxiv",
+        budget=Budget(steps=5000),
+        settings=Settings(
+            model=WindowLmConfig(embedding=16, width=64, kernel=8, layers=1, dilation=1, dropout=0.0),
+            tokens="characters",
+            tokenizer={"cut": 512},
+            training=replace(_ADAM, batch_tokens=256 * 514, learning_rate=5e-3, valid_examples=100),
+        ),
     ),
-)
-
-_TAGGER = _preset(
-    "default",
-    "4 residual convolutions over words, shapes and affixes",
-    "brown",
-    Budget(minutes=0.6, epochs=20),
-    family="window_tagger",
-    model={"embedding": 64, "width": 128, "layers": 4, "dropout": 0.2, "feature_dropout": 0.2},
-    tokens="word-features",
-    tokenizer={"shared_by": 2, "wordnet": False},
-    training=Training(
-        batch_tokens=4000,
-        learning_rate=8e-3,
-        momentum=0.9,
-        warmup=30,
-        plain_epochs=1,
-        validations=5,
-        valid_examples=3000,
+    Preset(
+        name="lstm",
+        about="an LSTM over characters",
+        corpus="arxiv",
+        budget=Budget(steps=5000),
+        settings=Settings(
+            model=RnnLmConfig(cell="lstm", embedding=16, width=256, layers=1, dropout=0.0),
+            tokens="characters",
+            tokenizer={"cut": 512},
+            training=replace(_ADAM, batch_tokens=64 * 514, learning_rate=5e-3, clip=1.0, valid_examples=100),
+        ),
     ),
 )
 
 
-def _classic_tagger(name: str, about: str, epochs: int, family: str, **model: Any) -> Preset:
-    return _preset(
-        name,
-        about,
-        "brown",
-        Budget(epochs=epochs),
-        family=family,
-        model={"embedding": 100, **model},
-        tokens="word-ids",
-        tokenizer={"min_count": 2},
-        training=_adam(batch_tokens=1000, learning_rate=2e-3, clip=5.0, valid_examples=3000),
-    )
+def _classic_tagger(name: str, about: str, model: RnnTaggerConfig | CnnTaggerConfig, *, epochs: int) -> Preset:
+    training = replace(_ADAM, batch_tokens=1000, learning_rate=2e-3, clip=5.0, valid_examples=3000)
+    settings = Settings(model=model, tokens="word-ids", tokenizer={"min_count": 2}, training=training)
+    return Preset(name=name, about=about, corpus="brown", budget=Budget(epochs=epochs), settings=settings)
 
 
+_TAGGER = WindowTaggerConfig(embedding=64, width=128, layers=4, dropout=0.2, feature_dropout=0.2)
+_FEATURES = {"shared_by": 2, "wordnet": False}
+_TAGGING = FeatureTraining(
+    batch_tokens=4000, learning_rate=8e-3, momentum=0.9, warmup=30, plain_epochs=1, validations=5, valid_examples=3000
+)
 TAG = (
-    _TAGGER,
+    Preset(
+        name="default",
+        about="4 residual convolutions over words, shapes and affixes",
+        corpus="brown",
+        budget=Budget(minutes=0.6, epochs=20),
+        settings=Settings(model=_TAGGER, tokens="word-features", tokenizer=_FEATURES, training=_TAGGING),
+    ),
     _large(
-        _TAGGER,
         "the same, told by WordNet what each word may be",
         "brown-web",
-        16,
-        "wordnet=true hiding=4 feature_dropout=0.15 weight_decay=0.2 averaging=0.1 valid_examples=12000",
+        Settings(
+            model=replace(_TAGGER, feature_dropout=0.15),
+            tokens="word-features",
+            tokenizer=_FEATURES | {"wordnet": True},
+            training=replace(_TAGGING, hiding=4.0, weight_decay=0.2, averaging=0.1, valid_examples=12000),
+        ),
+        epochs=16,
     ),
-    _tiny(_TAGGER, valid_examples=100, embedding=16, width=32, layers=2),
+    _tiny(
+        "brown",
+        Settings(
+            model=replace(_TAGGER, embedding=16, width=32, layers=2),
+            tokens="word-features",
+            tokenizer=_FEATURES,
+            training=_quick(_TAGGING, valid_examples=100),
+        ),
+    ),
     _classic_tagger(
         "lstm",
         "two LSTM layers, left to right",
-        10,
-        "recurrent_tagger",
-        cell="lstm",
-        width=256,
-        layers=2,
-        bidirectional=False,
-        dropout=0.5,
+        RnnTaggerConfig(cell="lstm", embedding=100, width=256, layers=2, bidirectional=False, dropout=0.5),
+        epochs=10,
     ),
     _classic_tagger(
         "bilstm",
         "an LSTM each way",
-        5,
-        "recurrent_tagger",
-        cell="lstm",
-        width=128,
-        layers=1,
-        bidirectional=True,
-        dropout=0.0,
+        RnnTaggerConfig(cell="lstm", embedding=100, width=128, layers=1, bidirectional=True, dropout=0.0),
+        epochs=5,
     ),
-    _classic_tagger("cnn", "one convolution over three words", 10, "cnn_tagger", width=100, kernel=3, dropout=0.0),
+    _classic_tagger(
+        "cnn",
+        "one convolution over three words",
+        CnnTaggerConfig(embedding=100, width=100, kernel=3, dropout=0.0),
+        epochs=10,
+    ),
 )

@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
-from engine.errors import UsageError, unknown
+from engine.config.checks import require
+from engine.config.families import FAMILIES, ModelConfig
+from engine.errors import SeqdeckError, unknown
+
+__all__ = ["Budget", "FeatureTraining", "Preset", "Settings", "SubwordTraining", "Training", "Value", "require"]
 
 Value = bool | int | float | str
 OPTIMIZERS = ("muon", "adamw", "sgd")
 SCHEDULES = ("linear", "one-cycle", "plateau")
-
-
-def require(holds: bool, rule: str) -> None:
-    if not holds:
-        raise UsageError(f"{rule}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +52,9 @@ class Training:
     clip: float = 1.0  # the largest gradient norm; 0 turns clipping off
     label_smoothing: float = 0.0
     consistency: float = 0.0  # how hard two readings of a row are made to agree; above 0, a step costs twice as much
-    splitting: float = 0.0  # how often a subword of a source is fed as its two halves
-    plain_epochs: int = 0  # dropout and those two wait for this many, so a corpus that is large for its run gets none
-    hiding: float = 0.0  # a tagger's feature that occurs n times is hidden with chance hiding / (hiding + n)
+    plain_epochs: int = 0  # dropout, consistency and splitting wait for this many: a corpus that is large gets none
+    hiding = 0.0
+    splitting = 0.0
     averaging: float = 0.0  # what is validated and kept is the weights' mean over about this last share of the steps
     schedule: str = "linear"
     warmup: int = 80  # steps
@@ -76,33 +75,57 @@ class Training:
             require(getattr(self, name) >= 1, f"{name} must be at least 1")
         for name in ("label_smoothing", "momentum"):
             require(getattr(self, name) < 1, f"{name} must be below 1")
-        for name in ("cooldown", "rate_decay", "splitting", "averaging"):
+        for name in ("cooldown", "rate_decay", "averaging"):
             require(getattr(self, name) <= 1, f"{name} must be at most 1")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """All that `--set` reaches. `family` names a file in `engine.models`, whose `Config` takes `model`."""
+class SubwordTraining(Training):
+    """For a model that reads a source in subwords."""
 
-    family: str
-    model: Mapping[str, Any]
-    tokens: str  # the kind of tokenizer, which takes `tokenizer`
+    splitting: float = 0.0  # how often a subword of a source is fed as its two halves
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.splitting <= 1, "splitting must be at most 1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureTraining(Training):
+    """For a tagger on word features."""
+
+    hiding: float = 0.0  # a feature that occurs n times is hidden with chance hiding / (hiding + n)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """All that `--set` reaches."""
+
+    family: str = field(init=False)  # the model's, which is stored beside its sizes
+    model: ModelConfig
+    tokens: str  # the kind of tokenizer, whose `fit` takes `tokenizer`
     tokenizer: Mapping[str, Any] = field(default_factory=dict)
     training: Training
 
     def __post_init__(self) -> None:
-        require(self.tokens == "subwords" or not self.training.splitting, "splitting needs a model on subwords")
-        require(self.tokens == "word-features" or not self.training.hiding, "hiding needs a tagger on word features")
+        object.__setattr__(self, "family", self.model.family)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(**{**stored, "training": Training(**stored["training"])})
+        family, tokens = stored["family"], stored["tokens"]
+        if family not in FAMILIES:
+            raise SeqdeckError(f"This seqdeck has no model family {family!r}. Upgrade seqdeck.")
+        kind = _kind_of_training(family, tokens)
+        unused = {"hiding", "splitting"} - {one.name for one in fields(kind)}  # format 1 stores both for every model
+        training = kind(**{key: value for key, value in stored["training"].items() if key not in unused})
+        model = FAMILIES[family](**stored["model"])
+        return cls(model=model, tokens=tokens, tokenizer=dict(stored["tokenizer"]), training=training)
 
     def flat(self) -> dict[str, Value]:
-        return {**self.model, **self.tokenizer, **asdict(self.training)}
+        return {**asdict(self.model), **self.tokenizer, **asdict(self.training)}
 
     def changed(self, assignments: Iterable[str]) -> Self:
-        """These settings after `KEY=VALUE` assignments."""
+        """These settings after `KEY=VALUE` assignments, unless no model could be built or trained with them."""
         values: dict[str, Any] = self.flat()
         for assignment in assignments:
             key, equals, text = (part.strip() for part in assignment.partition("="))
@@ -111,21 +134,31 @@ class Settings:
             if key not in values:
                 raise unknown("setting", key, values)
             values[key] = _parse(key, text, like=values[key])
+        model = replace(self.model, **{key: values[key] for key in asdict(self.model)})
+        model.check()
         return replace(
             self,
-            model={key: values[key] for key in self.model},
+            model=model,
             tokenizer={key: values[key] for key in self.tokenizer},
-            training=Training(**{key: values[key] for key in asdict(self.training)}),
+            training=replace(self.training, **{key: values[key] for key in asdict(self.training)}),
         )
 
     def for_fine_tuning(self, assignments: Iterable[str]) -> Self:
         """A trained model takes smaller steps, and keeps its shape and its vocabulary."""
         gentle = replace(self.training, learning_rate=self.training.learning_rate / 4, validations=10)
         changed = replace(self, training=gentle).changed(assignments)
-        fixed = {**self.model, **self.tokenizer}
+        fixed = {**asdict(self.model), **self.tokenizer}
         for key in (key for key in fixed if changed.flat()[key] != fixed[key]):
             require(key.endswith(("dropout", "teacher_forcing")), f"Fine-tuning cannot change {key}")
         return changed
+
+
+def _kind_of_training(family: str, tokens: str) -> type[Training]:
+    if tokens == "word-features":
+        return FeatureTraining
+    if tokens == "subwords" and family == "encoder_decoder":
+        return SubwordTraining
+    return Training
 
 
 def _parse(key: str, text: str, *, like: Value) -> Value:

@@ -126,6 +126,12 @@ def test_the_cache_gives_what_the_whole_pass_does_and_sees_nothing_ahead(learnt)
     assert not np.allclose(whole(other)[:, 2], uncached[:, 2], atol=1e-5)
 
 
+def test_the_config_knows_about_how_large_its_network_is(learnt):
+    estimate = learnt.onnx.settings.model.parameters(*learnt.onnx.tokenizer.sizes)
+    real = sum(weight.numel() for weight in learnt.torch.network._network.parameters())
+    assert 0.93 * real < estimate <= real
+
+
 def test_onnx_is_pytorch(learnt):
     rows = np.array([3, 0, 4, 1, 1, 2])
     for one, other in zip(scores(learnt.onnx, learnt.rows, rows), scores(learnt.torch, learnt.rows, rows), strict=True):

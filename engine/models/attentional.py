@@ -1,30 +1,21 @@
 """A bidirectional encoder, and a decoder with multiplicative attention and input feeding (Luong et al. 2015)."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor, nn
 
+from engine.config.families import AttentionalConfig
 from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
-from engine.models.base import Generator, Sizes, State, Watched
+from engine.models.base import Generator, State, Watched
 from engine.models.layers import HIDDEN
 from engine.models.noise import Dropout
 from engine.models.recurrent import Recurrent
 
 
-@dataclass(frozen=True, kw_only=True)
-class Config(Sizes):
-    cell: str
-    embedding: int
-    width: int
-    dropout: float
-
-
 class Network(Generator, Watched):
     stepwise = True
 
-    def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
+    def __init__(self, config: AttentionalConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
         width = config.width
         self.source_embedding, self.target_embedding = self.embeddings(config, tokenizer)
@@ -36,7 +27,7 @@ class Network(Generator, Watched):
         self.dropout = Dropout(config.dropout)
         self.head = nn.Linear(width, tokenizer.sizes[1], bias=False)
 
-    def embeddings(self, config: Config, tokenizer: Tokenizer) -> tuple[nn.Module, nn.Module]:
+    def embeddings(self, config: AttentionalConfig, tokenizer: Tokenizer) -> tuple[nn.Module, nn.Module]:
         return nn.Embedding(tokenizer.sizes[0], config.embedding), nn.Embedding(tokenizer.sizes[1], config.embedding)
 
     def start(self, source: Tensor) -> State:

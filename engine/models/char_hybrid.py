@@ -1,12 +1,11 @@
 """The attentional translator with words built from characters (Kim et al. 2016), and a character decoder that spells
 what the word decoder calls unknown (Luong and Manning 2016)."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from engine.config.families import AttentionalConfig, CharHybridConfig
 from engine.data.ragged import BOS, PAD
 from engine.data.tokenizers import SpeltWords, Tokenizer
 from engine.data.tokenizers.words import WORD_LENGTH
@@ -14,17 +13,6 @@ from engine.models import attentional
 from engine.models.base import State
 from engine.models.convolution import Convolution
 from engine.models.recurrent import Recurrent
-from engine.settings import require
-
-
-@dataclass(frozen=True, kw_only=True)
-class Config(attentional.Config):
-    character_embedding: int
-    kernel: int
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require(self.kernel <= WORD_LENGTH, f"kernel must be at most {WORD_LENGTH}")
 
 
 class CharacterWords(nn.Module):
@@ -32,7 +20,7 @@ class CharacterWords(nn.Module):
 
     table: Tensor | None
 
-    def __init__(self, config: Config, characters: int, table: Tensor | None = None) -> None:
+    def __init__(self, config: CharHybridConfig, characters: int, table: Tensor | None = None) -> None:
         super().__init__()
         self.register_buffer("table", table, persistent=False)
         self.embedding = nn.Embedding(characters, config.character_embedding, padding_idx=PAD)
@@ -56,15 +44,15 @@ class CharacterWords(nn.Module):
 
 
 class Network(attentional.Network):
-    def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
+    def __init__(self, config: CharHybridConfig, tokenizer: Tokenizer) -> None:
         super().__init__(config, tokenizer)
         characters = tokenizer.sizes[0]
         self.character_embedding = nn.Embedding(characters, config.character_embedding)
         self.speller = Recurrent(config.cell, config.character_embedding, config.width, 1, 0)
         self.character_head = nn.Linear(config.width, characters)
 
-    def embeddings(self, config: attentional.Config, tokenizer: Tokenizer) -> tuple[nn.Module, nn.Module]:
-        assert isinstance(config, Config)
+    def embeddings(self, config: AttentionalConfig, tokenizer: Tokenizer) -> tuple[nn.Module, nn.Module]:
+        assert isinstance(config, CharHybridConfig)
         assert isinstance(tokenizer, SpeltWords)
         table = torch.tensor(tokenizer.target_spellings())
         return CharacterWords(config, tokenizer.sizes[0]), CharacterWords(config, tokenizer.sizes[0], table)

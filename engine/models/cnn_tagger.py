@@ -1,28 +1,19 @@
 """A tagger of one convolution over word embeddings."""
 
-from dataclasses import dataclass
-
 from torch import Tensor, nn
 
+from engine.config.families import CnnTaggerConfig
 from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
-from engine.models.base import Sizes, Tagger
+from engine.models.base import Tagger
 from engine.models.convolution import Convolution
 from engine.models.noise import Dropout
-
-
-@dataclass(frozen=True, kw_only=True)
-class Config(Sizes):
-    embedding: int
-    width: int
-    kernel: int
-    dropout: float
 
 
 class Network(Tagger):
     padded = True
 
-    def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
+    def __init__(self, config: CnnTaggerConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.embedding = nn.Embedding(tokenizer.sizes[0], config.embedding)
         nn.init.normal_(self.embedding.weight, std=0.1)

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from engine.errors import unknown
 from engine.models.base import State
 from engine.models.noise import Dropout
 
@@ -21,8 +20,6 @@ class Recurrent(nn.Module):
         self, cell: str, inputs: int, width: int, layers: int, dropout: float, *, both_ways: bool = False
     ) -> None:
         super().__init__()
-        if cell not in _CELLS:
-            raise unknown("cell", cell, _CELLS)
         self.width, self.outputs = width, width * (1 + both_ways)
         self.parts = ("hidden", "cell") if cell == "lstm" else ("hidden",)
         sizes = [inputs] + [self.outputs] * (layers - 1)

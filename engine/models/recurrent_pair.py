@@ -1,34 +1,16 @@
 """An encoder whose last state is all that the decoder knows of the source (Sutskever et al. 2014)."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from engine.config.checks import require
+from engine.config.families import RnnSeq2SeqConfig
 from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
-from engine.models.base import Generator, Sizes, State
+from engine.models.base import Generator, State
 from engine.models.noise import Dropout, stream
 from engine.models.recurrent import Recurrent
-from engine.settings import require
-
-
-@dataclass(frozen=True, kw_only=True)
-class Config(Sizes):
-    cell: str
-    embedding: int  # 0 is one-hot
-    width: int
-    layers: int
-    dropout: float
-    reverse_source: bool
-    teacher_forcing: float  # how often training feeds the gold token and not the model's own
-
-    may_be_zero = ("embedding",)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require(self.teacher_forcing <= 1, "teacher_forcing must be from 0 to 1")
 
 
 class OneHot(nn.Module):
@@ -44,7 +26,7 @@ class OneHot(nn.Module):
 
 
 class Network(Generator):
-    def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
+    def __init__(self, config: RnnSeq2SeqConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.config = config
         self.source_embedding, self.target_embedding = (

@@ -1,28 +1,17 @@
 """A recurrent tagger over word embeddings, reading one way or both."""
 
-from dataclasses import dataclass
-
 from torch import Tensor, nn
 
+from engine.config.families import RnnTaggerConfig
 from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
-from engine.models.base import Sizes, Tagger
+from engine.models.base import Tagger
 from engine.models.noise import Dropout
 from engine.models.recurrent import Recurrent
 
 
-@dataclass(frozen=True, kw_only=True)
-class Config(Sizes):
-    cell: str
-    embedding: int
-    width: int
-    layers: int
-    bidirectional: bool
-    dropout: float
-
-
 class Network(Tagger):
-    def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
+    def __init__(self, config: RnnTaggerConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.embedding = nn.Embedding(tokenizer.sizes[0], config.embedding)
         nn.init.normal_(self.embedding.weight, std=0.1)

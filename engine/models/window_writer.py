@@ -1,39 +1,20 @@
 """A language model of causal convolutions. Its whole state is the last few tokens."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor, nn
 
+from engine.config.families import WindowLmConfig
 from engine.data.ragged import PAD
 from engine.data.tokenizers import Tokenizer
-from engine.models.base import Generator, Sizes, State
+from engine.models.base import Generator, State
 from engine.models.convolution import Convolution
 from engine.models.noise import Dropout
-from engine.settings import require
-
-
-@dataclass(frozen=True, kw_only=True)
-class Config(Sizes):
-    embedding: int
-    width: int
-    kernel: int
-    layers: int
-    dilation: int  # each layer's taps are this many times further apart than those of the one below
-    dropout: float
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require(self.kernel >= 2, "kernel must be at least 2")
-        require(
-            self.layers <= 32 and self.kernel * self.dilation ** (self.layers - 1) <= 1024, "The window is too wide"
-        )
 
 
 class Network(Generator):
     padded = True
 
-    def __init__(self, config: Config, tokenizer: Tokenizer) -> None:
+    def __init__(self, config: WindowLmConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.embedding = nn.Embedding(tokenizer.sizes[0], config.embedding)
         layers = [

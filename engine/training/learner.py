@@ -12,6 +12,7 @@ from torch import Tensor
 from engine import hardware, models
 from engine.data.ragged import Ids
 from engine.data.tokenizers import Tokenizer
+from engine.errors import SeqdeckError
 from engine.models import noise
 from engine.spec import Spec
 from engine.training.batches import Batch
@@ -21,12 +22,14 @@ from engine.training.replay import Replayer
 from engine.training.team import Team
 
 _LEAST_A_LANE = 600  # tokens; with fewer, adding up the gradients costs more than the lanes save
+_BYTES_A_PARAMETER = 16  # itself, its gradient, and the optimiser's state or a checkpoint's copy
 
 
 class Learner:
     """`answering` is what is validated and exported: the network, or else a running average of its weights."""
 
     def __init__(self, spec: Spec, tokenizer: Tokenizer, device: Device, team: Team) -> None:
+        _require_room(spec.settings.model.parameters(*tokenizer.sizes), device)
         use_built_kernels()
         torch.manual_seed(spec.seed)
         self._seed, self._settings, self._device, self._team = spec.seed, spec.settings.training, device, team
@@ -110,6 +113,15 @@ class Learner:
         self.answering.load_state_dict(state.get("averaged", state["weights"]))
         self.network.load_state_dict(state["weights"])
         self._optimizers.restore(state.get("optimizers", []))
+
+
+def _require_room(parameters: int, device: Device) -> None:
+    """An operating system grants more memory than it has, and then kills the process that uses it."""
+    if (needed := parameters * _BYTES_A_PARAMETER) > device.memory:
+        raise SeqdeckError(
+            f"Training about {parameters:,} weights takes over {needed / 1e9:.1f} GB, and the device has "
+            f"{device.memory / 1e9:.1f} GB. Lower the model's sizes with --set."
+        )
 
 
 def _use_threads(count: int) -> None:

@@ -19,6 +19,7 @@ from engine.settings import Budget, Training
 from engine.tasks import TASKS
 from engine.training import checkpoints, loop
 from engine.training.batches import training_batches
+from engine.training.device import Device
 from engine.training.learner import Learner
 from engine.training.schedule import Schedule
 from export.bundle import Bundle
@@ -136,6 +137,11 @@ def test_divergence_ends_with_the_step_and_a_hint_and_saves_nothing_broken(task)
 def test_exhausted_memory_names_the_setting(monkeypatch):
     monkeypatch.setattr(Learner, "learn", lambda *_, **__: torch.empty(1 << 60, dtype=torch.uint8))
     assert "Out of memory. Lower batch_tokens" in train(tiny("reverse")).history.ended.message
+
+
+def test_a_model_that_cannot_fit_is_refused_before_it_is_built(monkeypatch):
+    monkeypatch.setattr(Device, "memory", 10_000)
+    assert "Lower the model's sizes" in train(tiny("reverse")).history.ended.message
 
 
 def test_the_plateau_rule_keeps_its_count_over_a_stop():

@@ -65,7 +65,8 @@ def test_a_run_is_overwritten_only_once_its_successor_trains():
     train(tiny("reverse", "--steps", 2), name="mine")
     words = ["train", *tiny("reverse", "--name", "mine", "--overwrite", "--steps", 3)]
     assert seqdeck(*words).status == 0 and states() == {"mine": "finished"}
-    failed = seqdeck(*words, *sets(heads=5))
+    assert seqdeck(*words, *sets(heads=5)).status == 2 and states() == {"mine": "finished"}
+    failed = seqdeck(*words, *sets(learning_rate=1e38))
     assert failed.status == 1 and "is kept as mine.replaced-1" in failed.err
     assert "at step" in seqdeck("reverse", "cat", "--model", "mine.replaced-1").err
 
