@@ -9,12 +9,13 @@ from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.screen import Screen
-from textual.widgets import Footer, TabbedContent, Tabs
+from textual.widgets import Footer, OptionList, TabbedContent, Tabs
 
 from tui.app.chat import ChatTab
 from tui.app.dialogs import Notice
 from tui.app.help import help_page, keys_of
 from tui.app.keyboard import OrderedKeysApp
+from tui.app.menu import marked_line
 from tui.app.messages import Converse, OpenRun
 from tui.app.page import Page
 from tui.app.probe import ProbeTab
@@ -98,6 +99,11 @@ class Seqdeck(OrderedKeysApp):
         for command in COMMANDS.values():
             yield SystemCommand(command.name, command.about, partial(self._offer, command.name))
         yield SystemCommand("Theme", "Change the colours, to light ones too", self.action_change_theme)
+
+    def on_command_palette_opened(self) -> None:
+        """Textual makes this list itself, and shows the place in it by colour alone."""
+        for menu in self.screen.query(OptionList):
+            menu.render_line = partial(marked_line, menu)  # type: ignore[method-assign]
 
     def _offer(self, command: str) -> None:
         self.action_open("chat")

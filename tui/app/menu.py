@@ -27,8 +27,13 @@ class Menu(OptionList):
         self.set_options(rows)
 
     def render_line(self, y: int) -> Strip:
-        line = super().render_line(y)
-        if self.highlighted is None or self._index_to_line.get(self.highlighted) != y + self.scroll_offset.y:
-            return line
-        style = next((segment.style for segment in line), None)
-        return Strip([Segment("▸", style), *line.crop(1, line.cell_length)])
+        return marked_line(self, y)
+
+
+def marked_line(menu: OptionList, y: int) -> Strip:
+    """A line of any option list, with a marker in the margin of the highlighted option."""
+    line = OptionList.render_line(menu, y)
+    if menu.highlighted is None or menu._index_to_line.get(menu.highlighted) != y + menu.scroll_offset.y:
+        return line
+    style = next((segment.style for segment in line), None)
+    return Strip([Segment("▸", style), *line.crop(1, line.cell_length)])

@@ -42,7 +42,9 @@ class Plot:
             return [*legend, text("Nothing to plot yet.", "dim")]
         if rows < 2:
             return legend
-        y_scale = scales.vertical(*self._range(np.concatenate([y for _, y in points])), rows)
+        low, high = self._range(np.concatenate([y for _, y in points]))
+        whole = 0 if self.log else 1
+        y_scale = scales.vertical(low, high, rows, most=whole if self.share else np.inf)
         y_values = [10**tick if self.log else tick for tick in y_scale.ticks]
         y_labels = dict(zip(y_scale.tick_cells, scales.labels(y_values, share=self.share), strict=True))
         gutter = max(map(len, [self.x_name, *y_labels.values()]))

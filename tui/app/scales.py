@@ -31,16 +31,22 @@ def _round_steps(least: float) -> Iterator[float]:
         yield from (digit * 10.0**exponent for digit in (1, 2, 5))
 
 
-def vertical(low: float, high: float, rows: int) -> Scale:
-    """Of the scales whose ticks are a whole number of rows apart, the one that the data fill best."""
+def vertical(low: float, high: float, rows: int, most: float = math.inf) -> Scale:
+    """Of the scales whose ticks are a whole number of rows apart, the one that the data fill best.
+
+    Three ticks are better than two, and none is above `most`.
+    """
     scales = []
     for step in _round_steps((high - low) / rows):
-        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-        rows_apart = min(math.floor((rows - 1) * step / (high - first * step) + 1e-9), rows - 1)
-        if rows_apart >= (2 if rows > 6 else 1):
-            ticks = [count * step for count in range(first, last + 1) if (count - first) * rows_apart < rows]
-            scales.append(Scale(first * step, step / rows_apart, ticks))
-    return min(scales, key=lambda scale: scale.per_cell, default=Scale(low, (high - low) / (rows - 1), [low, high]))
+        for rows_apart in range(2 if rows > 4 else 1, min(rows, max(6, rows // 3))):
+            per_cell = step / rows_apart
+            first, last = (math.floor(value / per_cell + 0.5 + 1e-6) for value in (low, high))
+            ticks = [row // rows_apart * step for row in range(first, first + rows) if row % rows_apart == 0]
+            ticks = [tick for tick in ticks if tick <= most + step / 1000]
+            if last - first < rows and len(ticks) >= 2:
+                scales.append(Scale(first * per_cell, per_cell, ticks))
+    plain = Scale(low, (high - low) / (rows - 1), [low, high])
+    return min(scales, key=lambda scale: scale.per_cell * (1 if len(scale.ticks) > 2 else 1.3), default=plain)
 
 
 def horizontal(end: float, columns: int) -> Scale:

@@ -66,7 +66,7 @@ async def test_help_and_the_palette_list_keys_and_commands():
         await user.press("f1")
         await user.see("Choose how tokens are picked", "Everywhere")
         await user.press("escape", "ctrl+p", *"steer")
-        await user.see("put a token at place N")
+        await user.see("put a token at place N", "▸ /steer")
         await user.press("enter")
         await user.see("│ /steer", "/steer N TOKEN")
 
