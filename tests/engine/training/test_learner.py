@@ -126,3 +126,11 @@ def test_muons_step_is_near_orthogonal():
     torch.manual_seed(0)
     values = torch.linalg.svdvals(_orthogonal(torch.randn(2, 32, 96) * torch.logspace(0, -1, 32)[:, None]))
     assert 0.75 < values.min() < values.max() < 1.25
+
+
+@pytest.mark.gpu
+def test_training_on_a_gpu_needs_no_compiler(monkeypatch, tmp_path):
+    """The tagger's backward pass has an outer product, which PyTorch would hand to Triton."""
+    monkeypatch.setenv("CC", str(tmp_path / "no-compiler"))
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "triton"))
+    close(taught("tag", device="cuda")[1][0], taught("tag")[1][0])

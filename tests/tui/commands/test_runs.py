@@ -154,3 +154,14 @@ def test_two_processes_under_torchrun_learn_what_one_does():
     assert team.history.validations[-1].loss < team.history.validations[0].loss - 0.1
     tolerance = 5e-3 if team.history.began.precision == "bf16" else 1e-5
     torch.testing.assert_close(weights(team), weights(alone), atol=tolerance, rtol=0)
+
+
+def test_a_run_is_private_and_its_export_is_as_open_as_the_umask(home):
+    assert installed("train", *tiny("reverse", "--name", "mine", "--steps", 2), umask=0o022).status == 0
+    assert [path for path in (home, *home.rglob("*")) if path.stat().st_mode & 0o077] == []
+    before = os.umask(0o022)
+    try:
+        assert seqdeck("export", "mine", "--out", "new").status == 0
+    finally:
+        os.umask(before)
+    assert {path.stat().st_mode & 0o777 for path in (Path("new"), *Path("new").iterdir())} == {0o755, 0o644}
