@@ -22,6 +22,8 @@ class Spec:
     data: list[list[str]] = field(default_factory=list)
     weights: list[float] = field(default_factory=list)  # how often an epoch reads each set; empty is once
     valid: list[list[str]] = field(default_factory=list)
+    columns: str | None = None  # as `--columns` was typed
+    encoding: str | None = None
     base: str | None = None  # the model that it started from
     base_command: str = ""  # what trained the base, if that is a run
     base_credit: str = ""
@@ -62,6 +64,8 @@ class Spec:
             for files in groups:
                 words += [flag, *(Path(file).name for file in files)]
         words += ["--weights", *(f"{weight:.12g}" for weight in self.weights)] if self.weights else []
+        words += ["--columns", self.columns] if self.columns else []
+        words += ["--encoding", self.encoding] if self.encoding else []
         words += _flags(first) + [word for change in self.changes for word in ("--set", change)]
         words += ["--threads", str(self.threads)] if self.threads else []
         words += ["--seed", str(self.seed), *(["--name", name] if name else [])]

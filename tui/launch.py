@@ -13,6 +13,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from engine.data.sets import read_sets
+from engine.data.user_file import is_pipe
 from engine.errors import SeqdeckError
 from engine.runs import Run
 from engine.settings import Budget
@@ -30,8 +31,8 @@ def launch(spec: Spec, name: str | None, *, overwrite: bool = False) -> Run:
     """Start a new run. Returns once its process holds it."""
     if overwrite:  # the old run is not given up for files that cannot be read
         for files in (*spec.data, *spec.valid):
-            if not any(_is_pipe(Path(file)) for file in files):
-                read_sets(spec.task, [files])
+            if not any(is_pipe(Path(file)) for file in files):
+                read_sets(spec.task, [files], spec.columns, spec.encoding)
     with _alone():
         run = Run.claim(name, task=spec.task, overwrite=overwrite)
         run.log.touch()
@@ -77,16 +78,12 @@ def _alone() -> Iterator[None]:
         yield
 
 
-def _is_pipe(path: Path) -> bool:
-    return path.is_relative_to("/dev") or not (path.is_file() or path.is_dir())
-
-
 def _kept(run: Run, role: str, files: list[str]) -> list[str]:
     """A pipe can be read only once, and only here, so what it holds goes into the run's folder."""
     kept = []
     for number, path in enumerate(map(Path, files), 1):
-        if _is_pipe(path):
-            with path.open("rb") as pipe, (path := run.folder / f"{role}-{number}.txt").open("wb") as copy:
+        if is_pipe(path):
+            with path.open("rb") as pipe, (path := run.folder / f"{role}-{number}").open("wb") as copy:
                 shutil.copyfileobj(pipe, copy)
         kept.append(str(path))
     return kept

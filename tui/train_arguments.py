@@ -15,7 +15,7 @@ from engine.settings import require
 from engine.spec import Spec
 from engine.tasks import TASKS, Task
 from export.bundle import Bundle, model_names
-from tui.commands.shared import add_device, add_length, add_sets, budget_from, check_device
+from tui.commands.shared import add_device, add_length, add_reading, add_sets, budget_from, check_device, check_reading
 from tui.launch import launch
 
 
@@ -38,6 +38,7 @@ def arguments(parser: ArgumentParser) -> None:
         help="how often an epoch reads each set",
     )
     add_sets(parser, "--valid", "validate on these files")
+    add_reading(parser)
     add_length(parser)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one of the settings")
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="for the weights and the order of batches")
@@ -92,6 +93,7 @@ def spec_from(args: Namespace) -> Spec:
         settings = replace(settings, training=preset.settings.training)
     check_device(args)
     _check_weights(args)
+    check_reading(args, has_files=bool(args.data or args.valid))
     require(0 <= args.seed < 2**63, "The seed must be 0 or more, and below 2^63")
     require(args.name not in TASKS, f"{args.name} names the model that ships with seqdeck. Choose another name")
     asked, base_run = budget_from(args), Run.find(base.name) if base else None
@@ -108,6 +110,8 @@ def spec_from(args: Namespace) -> Spec:
         data=[list(map(_existing, files)) for files in args.data],
         weights=args.weights,
         valid=[list(map(_existing, files)) for files in args.valid],
+        columns=args.columns,
+        encoding=args.encoding,
         seed=args.seed,
         device=args.device,
         threads=args.threads,

@@ -1,56 +1,78 @@
 """A user's files as a task's examples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from engine.data.columns import Columns
 from engine.data.examples import Example
-from engine.data.files import Read, read_parallel, read_passages, read_tagged
-from engine.data.tables import is_table
-from engine.data.text import read_lines
+from engine.data.files import are_parallel, read_pairs, read_passages, read_tagged, read_words
+from engine.data.formats.archives import files_at
+from engine.data.user_file import UserFile
 from engine.errors import SeqdeckError
 
 FORMATS = {
     "reverse": "a word on each line",
-    "translate": "two parallel files, or one TSV or CSV of source and target",
-    "tag": "CoNLL-U, or a sentence of word/TAG items on each line",
+    "translate": "two parallel files, or a table of source and target",
+    "tag": "CoNLL-U, CoNLL, or a sentence of word/TAG items a line",
     "continue": "plain text with a passage on each line",
 }
-_READERS = {"reverse": read_passages, "translate": read_parallel, "continue": read_passages, "tag": read_tagged}
-
-
-def read_examples(task: str, paths: Sequence[Path]) -> Read:
-    found = _READERS[task](paths)
-    if not found.examples:
-        raise SeqdeckError(f"There are no examples in {' and '.join(map(str, paths))}. Expected {FORMATS[task]}.")
-    return found
+_READERS = {"reverse": read_words, "translate": read_pairs, "continue": read_passages, "tag": read_tagged}
+_MOST_NOTES = 12
 
 
 class DataSet(NamedTuple):
     name: str
     group: int  # which `--data` named it
     examples: list[Example]
-    notes: Sequence[str]
+    notes: Sequence[str]  # what was made of its files, and what was left out
 
 
-def read_sets(task: str, groups: Sequence[Sequence[str | Path]]) -> list[DataSet]:
+def read_sets(
+    task: str, groups: Sequence[Sequence[str | Path]], columns: str | None = None, encoding: str | None = None
+) -> list[DataSet]:
     """Each file is a set, but for two parallel files. Where there are several, an example's origin names its set."""
-    parts = [(at, paths) for at, files in enumerate(groups) for paths in _sets_in(task, list(map(Path, files)))]
-    names = [" + ".join(path.name for path in paths) for _, paths in parts]
+    chosen = Columns.parse(columns) if columns else None
+    parts = [(at, *part) for at, group in enumerate(groups) for part in _sets_in(task, group, encoding)]
+    names = [" + ".join(path.name for path in paths) for _, paths, _ in parts]
     sets = []
-    for number, ((group, paths), name) in enumerate(zip(parts, names, strict=True), 1):
-        examples, notes = read_examples(task, paths)
+    for number, ((group, paths, files), name) in enumerate(zip(parts, names, strict=True), 1):
+        if not (examples := _READERS[task](files, chosen)):
+            raise SeqdeckError(f"There are no examples in {' and '.join(map(str, paths))}. Expected {FORMATS[task]}.")
+        if task == "translate" and len(paths) == 1 and not chosen and are_parallel(files):
+            files[0].note(f"This is the source, and {files[1].short_name} the target. --columns 2,1 turns them round.")
         if names.count(name) > 1:
             name = f"{name} ({number})"
         if len(parts) > 1:
-            examples = [example._replace(origin=name) for example in examples]
-            notes = [f"{name}: {note}" for note in notes]
-        sets.append(DataSet(name, group, examples, notes))
+            for at, example in enumerate(examples):
+                examples[at] = example._replace(origin=name)
+        sets.append(DataSet(name, group, examples, notes_on(files)))
     return sets
 
 
-def _sets_in(task: str, paths: list[Path]) -> list[list[Path]]:
-    is_pair = task == "translate" and len(paths) == 2
-    if is_pair and not all(path.is_file() and is_table(path, read_lines(path)) for path in paths):
-        return [paths]
-    return [[path] for path in paths]
+def read_examples(
+    task: str, paths: Sequence[str | Path], columns: str | None = None, encoding: str | None = None
+) -> DataSet:
+    """All that one `--data` names, as one set."""
+    sets = read_sets(task, [paths], columns, encoding)
+    examples, notes = [one for part in sets for one in part.examples], [one for part in sets for one in part.notes]
+    return DataSet(" and ".join(part.name for part in sets), 0, examples, notes)
+
+
+def notes_on(files: Sequence[UserFile]) -> list[str]:
+    notes = [note for file in files for note in file.notes]
+    if len(notes) > _MOST_NOTES:
+        return [*notes[:_MOST_NOTES], f"There are {len(notes) - _MOST_NOTES:,} more notes like these."]
+    return notes
+
+
+def _sets_in(
+    task: str, group: Sequence[str | Path], encoding: str | None
+) -> Iterator[tuple[list[Path], list[UserFile]]]:
+    paths = list(map(Path, group))
+    within = [files_at(path, encoding) for path in paths]
+    together = [file for files in within for file in files]
+    if task == "translate" and len(paths) == 2 and all(within) and are_parallel(together):
+        yield paths, together
+    else:
+        yield from (([path], files) for path, files in zip(paths, within, strict=True))

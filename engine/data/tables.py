@@ -1,134 +1,113 @@
-"""Tables as spreadsheets and people save them: any of three separators, quoted or not, under a title or a header."""
+"""The sources and targets in a table, under whatever title and header it has."""
 
-import csv
-import re
-from collections import Counter
-from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Literal
 
-from engine.errors import SeqdeckError
+from engine.data.columns import COUNTERS, SOURCE, TARGET, Columns, ambiguous, heading, is_header, shown
+from engine.data.formats.delimited import not_a_table
+from engine.data.formats.table import Row, Table
+from engine.errors import SeqdeckError, UsageError
 
-_LANGUAGES = """
-    german deutsch english englisch french französisch français spanish spanisch español italian italiano dutch
-    nederlands portuguese russian polish czech swedish danish finnish turkish arabic chinese japanese korean hindi
-    de en fr es it nl pt ru pl cs sv da fi tr ar zh ja ko hi deu ger eng fra fre spa ita nld por rus
-"""
-_SOURCE = ("source", "src", "quelle", "input", "original")
-_TARGET = ("target", "tgt", "trg", "ziel", "output", "translation", "übersetzung", "reference", "ref")
-_NOUNS = "sentence satz text texts word words wort wörter passage passages"
-_HEADINGS = frozenset([*_LANGUAGES.split(), *_SOURCE, *_TARGET, *_NOUNS.split()])
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+Wanted = Literal["pairs", "sources", "texts"]  # `sources` are those of a table that may also have targets
 _MOST_TITLE_ROWS = 5
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-def _heading(cell: str) -> set[str]:
-    """The words of a cell that names a column, as `source`, `German text` and `de-DE` do; of any other, none."""
-    words = set(re.findall(r"[^\W_]+", cell.lower()))
-    return words if words <= _HEADINGS and not cell.rstrip().endswith((".", "!", "?")) else set()
-
-
-def _named_columns(header: Row) -> list[int]:
-    """Where the source and the target are, if the header says so."""
-    found = [[at for at, cell in enumerate(header.cells) if _heading(cell) & set(role)] for role in (_SOURCE, _TARGET)]
-    return found[0] + found[1] if len(found[0]) == len(found[1]) == 1 and found[0] != found[1] else []
-
-
-def two_columns(path: Path, lines: list[str]) -> tuple[list[Row], list[str]]:
-    """The rows of a table of sources and targets, and notes on the lines above them that were skipped."""
-    rows = [Row(line, _trimmed(cells)) for line, cells in _cells(path, lines) if any(map(str.strip, cells))]
-    titles = next((place for place, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]) if len(row.cells) > 1), 0)
-    notes = [f"Skipped line {row.line} as a title: {row.cells[0][:60]!r}." for row in rows[:titles]]
-    rows = rows[titles:]
-    columns, width = [0, 1], 2
-    if rows and ((named := _named_columns(rows[0])) or all(map(_heading, rows[0].cells))):
-        header, *rows = rows
-        if named:
-            columns, width = named, len(header.cells)
-        notes.append(f"Skipped line {header.line} as a header; the column {header.cells[columns[0]]!r} is the source.")
-    for row in rows:
-        if len(row.cells) > width:
+def picked(table: Table, columns: Columns | None, wanted: Wanted) -> Iterator[Row]:
+    """Each row as its source and, for pairs, its target."""
+    rows = (row for row in table.rows if table.names is not None or any(map(str.strip, row.cells)))
+    top = list(islice(rows, 200))
+    if not top:
+        return
+    if columns and wanted == "pairs" and not columns.target:
+        raise UsageError("--columns needs a source and a target here, such as 1,2.")
+    names = table.names
+    if names is None:
+        names, top = _under_header(table, top, columns)
+    if not top:
+        return
+    width = len(names) if names else len(top[0].cells)
+    if columns:
+        source, target = columns.among(table.file, names, max(width, *(len(row.cells) for row in top)), top[0].cells)
+    else:
+        source, target, width = _evident(table, names, top, wanted)
+    if names and not columns:
+        chosen = [repr(names[at]) for at in [*source, target] if at is not None and at < len(names)]
+        table.file.note(f"Read {' → '.join(chosen if wanted == 'pairs' else chosen[:1])}. --columns chooses otherwise.")
+    checks_width = table.may_split_cells or not columns
+    for row in chain(top, rows):
+        if checks_width and len(row.cells) > width and any(map(str.strip, row.cells[width:])):
             raise SeqdeckError(
-                f"{path}, line {row.line}: {len(row.cells)} columns, where {width} were expected. Quote a cell that "
-                "holds the separator; or remove the other columns, or add a header that names `source` and `target`."
+                f"{table.file}, {table.unit} {row.line}: {len(row.cells)} columns, where {width} were expected "
+                f"({shown(row.cells)}). Quote a cell that holds the separator, or add --columns 1,2 or the like."
             )
-    return [Row(row.line, ["".join(row.cells[at : at + 1]) for at in columns]) for row in rows], notes
+        cells = row.cells + [""] * (max(*source, target or 0) + 1 - len(row.cells))
+        text = cells[source[0]] if len(source) == 1 else " ".join(filter(None, (cells[at].strip() for at in source)))
+        yield Row(row.line, [text, cells[target]] if wanted == "pairs" and target is not None else [text])
 
 
-def is_table(path: Path, lines: list[str]) -> bool:
-    """Whether nearly every line has columns. Commas count only in a file that is named as CSV: prose has them too."""
-    head = [line for line in lines[:500] if line.strip()]
-    if 2 * sum("\t" in line.strip() for line in head) > len(head):
-        return True
-    return ".csv" in map(str.lower, path.suffixes) and any(2 * _fit(head, one)[0] > len(head) for one in ";,")
+def _filled(cells: Sequence[str]) -> list[int]:
+    return [at for at, cell in enumerate(cells) if cell.strip()]
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    cells = [" ".join(cell.split()) for cell in cells]
-    while not cells[-1]:
-        cells.pop()
-    return cells
+def _under_header(table: Table, top: list[Row], columns: Columns | None) -> tuple[list[str] | None, list[Row]]:
+    """The names in the header, if there is one, and the rows after it."""
+    titles = next((at for at, row in enumerate(top[: _MOST_TITLE_ROWS + 1]) if len(_filled(row.cells)) > 1), 0)
+    for row in top[:titles]:
+        table.file.note(f"Skipped {table.unit} {row.line} as a title: {''.join(row.cells).strip()[:60]!r}.")
+    first = [cell.strip() for cell in top[titles].cells]
+    if columns and columns.are_named:
+        has_header = columns.are_in(first)
+    elif columns:
+        asked = [first[int(one) - 1] for one in columns.all if 0 < int(one) <= len(first)]
+        has_header = is_header(first) or bool(_roles(first)) or (len(asked) > 1 and is_header(asked))
+    else:
+        has_header = is_header(first) or bool(_roles(first))
+    if not has_header:
+        return None, top[titles:]
+    table.file.note(f"Skipped {table.unit} {top[titles].line} as a header.")
+    return first, top[titles + 1 :]
 
 
-def _cells(path: Path, lines: list[str]) -> list[Row]:
-    if lines and re.fullmatch("sep=.", lines[0]):  # Excel's hint
-        lines = ["", *lines[1:]]
-    head = [line for line in lines[:500] if line.strip()]
-    if 2 * sum("\t" in line for line in head) >= len(head):
-        return _tab_separated(path, lines)
-    fit = {one: _fit(head, one) for one in ";,"}
-    separator = max(fit, key=lambda one: fit[one])
-    is_csv = ".csv" in (suffix.lower() for suffix in path.suffixes)
-    if not (is_csv and any(separator in line for line in head)) and fit[separator][0] < 0.9 * len(head):
-        raise SeqdeckError(
-            f"{path}, line {lines.index(next(line for line in head if chr(9) not in line)) + 1}: expected a source and "
-            "a target with a tab, a comma or a semicolon between them. For two parallel files, name both."
-        )
-    return _parsed(path, lines, separator)
+def _having(role: set[str], names: Sequence[str]) -> list[int]:
+    return [at for at, name in enumerate(names) if heading(name.rpartition(".")[2] or name) & role]
 
 
-def _fit(lines: list[str], separator: str) -> tuple[int, bool]:
-    """How many of the lines agree on a number of columns, and whether that is two."""
-    rows = csv.reader((line[:10_000].replace("\r", " ").rstrip(separator) for line in lines), delimiter=separator)
-    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-    return max(((count, width == 2) for width, count in widths.items()), default=(0, False))
+def _roles(names: Sequence[str]) -> list[int]:
+    """Where the source and the target are, if the names say so."""
+    source, target = _having(SOURCE, names), _having(TARGET, names)
+    return source + target if len(source) == len(target) == 1 and source != target else []
 
 
-def _tab_separated(path: Path, lines: list[str]) -> list[Row]:
-    """Quotes in a TSV are text, unless a spreadsheet wrote it: then every quote is in a well-quoted cell."""
-    rows = [Row(number, line.split("\t")) for number, line in enumerate(lines, 1)]
-    cells = [cell for row in rows for cell in row.cells if cell.strip()]
-    quoted = [cell for cell in cells if '"' in cell]
-    if all(map(_QUOTED.fullmatch, quoted)) and (len(quoted) == len(cells) or any('""' in cell for cell in quoted)):
-        return _parsed(path, lines, "\t")
-    if any(len(row.cells) == 1 and '"' in row.cells[0] for row in rows):  # perhaps part of a cell of several lines
-        with suppress(SeqdeckError):
-            parsed = _parsed(path, lines, "\t")
-            if sum(len(row.cells) > 1 for row in parsed) == sum(len(row.cells) > 1 for row in rows):
-                return parsed
-    return rows
-
-
-def _parsed(path: Path, lines: list[str], separator: str) -> list[Row]:
-    """A cell may run over several lines, but not over what looks like other rows: that is a stray quote."""
-    reader = csv.reader(
-        (line.replace("\r", " ") + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True
-    )
-    rows, line = [], 1
-    try:
-        for cells in reader:
-            if any(separator in cell.partition("\n")[0] and cell.count("\n") > 0 and len(cells) != 2 for cell in cells):
-                raise csv.Error
-            rows.append(Row(line, cells))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise SeqdeckError(
-            f"{path}, line {line}: a quote opens a cell and does not close it. "
-            "Double the quotes inside a quoted cell, or save the table with tabs."
-        ) from error
-    return rows
+def _evident(
+    table: Table, names: list[str] | None, top: list[Row], wanted: Wanted
+) -> tuple[list[int], int | None, int]:
+    """The source, the target and the table's width, where there is only one way to read it."""
+    if names:
+        found = [at for at, name in enumerate(names) if name.lower() not in COUNTERS]
+        nested = [at for at in found if names[at].startswith("translation.")]
+        texts = _having({"text", "tokens"}, names) if wanted != "pairs" else []
+        found = (texts if len(texts) == 1 else []) or _roles(names) or nested or found
+        width = len(names)
+    else:  # spreadsheets keep empty columns around the data
+        found = _filled(top[0].cells)
+        if len(found) == 1:
+            found = sorted({at for row in top for at in _filled(row.cells)})
+        width = found[-1] + 1
+        if any(_filled(row.cells)[0] < found[0] for row in top):
+            found = list(range(width))
+    place = f"{table.unit} {top[0].line}"
+    if len(found) == 1 and wanted != "pairs":
+        return found, None, width
+    if len(found) == 2 and wanted != "texts":
+        if wanted == "sources" and not names:
+            table.file.note("Read the first column. --columns chooses otherwise.")
+        return found[:1], found[1], width
+    if len(found) < 2 and table.names is None:
+        raise not_a_table(table.file, place)
+    typed = [names[at] if names and names[at] else str(at + 1) for at in (found if found[1:] else [0, 0]) if found]
+    example = shlex.quote(",".join(typed[: 2 if wanted == "pairs" else 1]) or "1,2")
+    count = len(names) if names else width
+    why = f"{count} columns" if count != 1 else "1 column"
+    raise ambiguous(f"{table.file}, {place}", why, names or top[0].cells[:width], example)

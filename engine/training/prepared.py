@@ -14,6 +14,7 @@ import numpy as np
 import engine
 from engine import events
 from engine.data.examples import Example
+from engine.data.formats.archives import paths_in
 from engine.data.ragged import Encoded, Ragged
 from engine.data.tokenizers import Subwords, Tokenizer, load_tokenizer
 from engine.errors import SeqdeckError, damaged
@@ -93,12 +94,22 @@ def shelf(spec: Spec) -> Path:
 def key_of(spec: Spec) -> str:
     """A hash of all that the prepared data depends on: the settings, the user's files, and the code that reads them."""
     settings, root = spec.settings, Path(engine.__file__).parent
-    asked = [spec.task, spec.corpus, spec.data, spec.weights, spec.valid, settings.tokens, dict(settings.tokenizer)]
+    asked: list[object] = [
+        spec.task,
+        spec.corpus,
+        spec.data,
+        spec.weights,
+        spec.valid,
+        settings.tokens,
+        dict(settings.tokenizer),
+    ]
+    files = [path for named in spec.files for path in paths_in(named)]
+    asked += [spec.columns, spec.encoding, list(map(str, files))]
     digest = hashlib.sha256(
         json.dumps([*asked, settings.model.get("context"), settings.training.valid_examples]).encode()
     )
-    code = [path for part in ("data", "tasks") for path in sorted((root / part).rglob("*.py"))]
-    for path in (*code, root / "training/preparation.py", root / "training/splits.py", *spec.files):
+    code = [path for part in ("data", "tasks", "text") for path in sorted((root / part).rglob("*.py"))]
+    for path in (*code, root / "training/preparation.py", root / "training/splits.py", *files):
         with suppress(OSError), path.open("rb") as file:  # reading it as data will say what is wrong
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

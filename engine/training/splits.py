@@ -40,7 +40,7 @@ def load_splits(spec: Spec, tell: Callable[[Event], None]) -> Splits:
 
 
 def _read(spec: Spec, groups: list[list[str]], tell: Callable[[Event], None]) -> list[DataSet]:
-    sets = read_sets(spec.task, groups)
+    sets = read_sets(spec.task, groups, spec.columns, spec.encoding)
     for one in sets:
         for note in one.notes:
             tell(Noted(text=note))

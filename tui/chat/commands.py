@@ -11,10 +11,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from engine.data.examples import Splits
-from engine.data.text import split_lines
 from engine.decoding.options import NUMBERS, Options
 from engine.errors import SeqdeckError, UsageError, unknown
 from engine.tasks import TASKS
+from engine.text.lines import split_lines
 from export.bundle import Bundle, model_names
 from tui import remarks
 from tui.chat import probing, rendering

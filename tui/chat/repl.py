@@ -11,9 +11,9 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import InMemoryHistory
 from rich.live import Live
 
-from engine.data.text import LONGEST_LINE, arriving_lines
 from engine.errors import SeqdeckError
 from engine.runs import Run
+from engine.text.lines import LONGEST_LINE, arriving_lines
 from tui import remarks, run_text
 from tui.chat import rendering
 from tui.chat.commands import about, completions, respond

@@ -4,32 +4,38 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.answers import Answer
-from engine.data.text import LONGEST_LINE, arriving_lines, file_lines, split_lines
 from engine.decoding.options import Options
 from engine.errors import UsageError
 from engine.settings import require
 from engine.tasks import TASKS, Model
+from engine.tasks.base import Repeats
+from engine.tasks.tag import Tag
+from engine.text.lines import split_lines
 from export.bundle import Bundle
 from tui import remarks
-from tui.commands.shared import add_device, add_search, check_device, search_from
+from tui.commands.shared import add_device, add_reading, add_search, check_device, check_reading, search_from
 from tui.printing import printable, say
 
-_MOST_LINES = 2048  # answered together
+if TYPE_CHECKING:
+    from engine.data.inputs import Tokenised
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text", nargs="*", metavar="TEXT", help="each is one input; with none, standard input is read")
-    parser.add_argument("--input", type=Path, metavar="FILE", help="answer each line of this file")
+    parser.add_argument("--input", type=Path, metavar="FILE", help="answer each line or row of this file")
+    add_reading(parser)
     parser.add_argument("--model", help="a run or a bundle's folder (default: the model that ships with seqdeck)")
     form = parser.add_mutually_exclusive_group()
-    form.add_argument("--json", action="store_true", help="write an object a line, with each token's probability")
+    forms = [("--json", "JSON", "write an object a line, with each token's probability")]
     if parser.get_default("command") == "tag":
-        form.add_argument("--conllu", action="store_true", help="write CoNLL-U")
-    parser.set_defaults(conllu=False)
+        forms += [("--conllu", "CoNLL-U", "write CoNLL-U"), ("--conll", "CoNLL", "write a word a line, its tag last")]
+    for flag, name, about in forms:
+        form.add_argument(flag, dest="form", action="store_const", const=name, default="line", help=about)
     add_device(parser)
     add_search(parser)
 
@@ -39,6 +45,7 @@ def run(args: Namespace) -> int:
 
     check_device(args)
     require(not (args.text and args.input), "Give TEXT or --input, not both")
+    check_reading(args, has_files=not args.text)
     task = TASKS[args.command]
     options = task.seeded(search_from(args))
     bundle = Bundle.find(args.model or task.name)
@@ -51,42 +58,65 @@ def run(args: Namespace) -> int:
     if len(args.text) > 1 and task.name != "reverse" and not any(" " in text for text in args.text):
         say("Each argument is answered by itself. Put quotes around a sentence.")
 
-    on_screen = sys.stdout.isatty()
-    form = _as_json if args.json else _as_conllu if args.conllu else _as_line
-    number, refused = 0, False
-    for lines in _inputs(args):
-        if on_screen and len(lines) == 1 and form is _as_line:
-            answers = [_stream(loaded.model, lines[0], options)]
+    number, refused, repeats = 0, False, Repeats()
+    for batch in _inputs(args):
+        if isinstance(batch, list):
+            answers = _answer_lines(loaded.model, batch, options, repeats, args)
         else:
-            answers = task.answer(loaded.model, lines, options)
-            _write(answers, form, printable if on_screen else str)
+            answers = _answer_words(loaded.model, batch, options, args)
         for answer in answers:
             number += 1
             refused |= answer.refused
             for remark in remarks.on(answer, task):
-                say(f"line {number}: {remark}")
+                say(f"{'line' if isinstance(batch, list) else 'sentence'} {number}: {remark}")
     return int(refused)
 
 
-def _inputs(args: Namespace) -> Iterator[list[str]]:
+def _inputs(args: Namespace) -> Iterator["list[str] | Tokenised"]:
     if args.text:
         texts = (os.fsencode(text).decode(errors="surrogateescape") for text in args.text)  # UTF-8 in any locale
-        arrivals = iter([[line for text in texts for line in split_lines(text) or [""]]])
-    elif args.input and str(args.input) != "-":
-        arrivals = file_lines(args.input, longest=LONGEST_LINE)
+        yield [line for text in texts for line in split_lines(text) or [""]]
+        return
+    from engine.data.inputs import read_inputs
+
+    path = None if str(args.input) == "-" else args.input
+    if not path and sys.stdin.isatty():
+        say("Type a line and press Enter. Ctrl-D ends.")
+    yield from read_inputs(path, args.columns, args.encoding, say, keep_words=args.command == "tag")
+
+
+def _answer_lines(model: Model, lines: list[str], options: Options, repeats: Repeats, args: Namespace) -> list[Answer]:
+    is_single = len(args.text) == len(lines) == 1
+    if sys.stdout.isatty() and len(lines) == 1 and args.form == "line":
+        return [_stream(model.task.stream(model, lines[0], options, repeats), keep_breaks=is_single)]
+    answers = model.task.answer(model, lines, options, repeats)
+    _write(
+        _as_line(answer, keep_breaks=is_single) if args.form == "line" else _shown(answer, args.form)
+        for answer in answers
+    )
+    return answers
+
+
+def _answer_words(model: Model, batch: "Tokenised", options: Options, args: Namespace) -> list[Answer]:
+    """A file's own words are tagged. If its format is the one asked for, its lines are written back."""
+    assert isinstance(model.task, Tag)
+    refusals = [model.task.refusal(" ".join(sentence.words)) for sentence in batch.sentences]
+    asked = [sentence.words for sentence, refusal in zip(batch.sentences, refusals, strict=True) if not refusal]
+    tagged = iter(model.task.answer_words(model, asked, options) if asked else [])
+    answers = [refusal or next(tagged) for refusal in refusals]
+    if args.form == batch.format:
+        pairs = zip(batch.sentences, answers, strict=True)
+        _write("\n".join([*batch.rewritten(one, answer.tags or ["_"] * len(one.words)), ""]) for one, answer in pairs)
     else:
-        if sys.stdin.isatty():
-            say("Type a line and press Enter. Ctrl-D ends.")
-        arrivals = arriving_lines(sys.stdin.buffer, longest=LONGEST_LINE)  # type: ignore[arg-type]
-    for lines in arrivals:
-        yield from (lines[start : start + _MOST_LINES] for start in range(0, len(lines), _MOST_LINES))
+        _write(_shown(answer, args.form) for answer in answers)
+    return answers
 
 
-def _stream(model: Model, line: str, options: Options) -> Answer:
+def _stream(drafts: Iterator[Answer], *, keep_breaks: bool) -> Answer:
     shown = ""
     try:
-        for answer in model.task.stream(model, line, options):
-            if (grown := _as_line(answer)).startswith(shown):
+        for answer in drafts:
+            if (grown := _as_line(answer, keep_breaks=keep_breaks)).startswith(shown):
                 print(printable(grown[len(shown) :]), end="", flush=True)
                 shown = grown
     finally:
@@ -94,21 +124,28 @@ def _stream(model: Model, line: str, options: Options) -> Answer:
     return answer
 
 
-def _write(answers: list[Answer], form: Callable[[Answer], str], guard: Callable[[str], str]) -> None:
-    sys.stdout.write(guard("".join(f"{form(answer)}\n" for answer in answers)))
+def _write(results: Iterable[str]) -> None:
+    text = "".join(f"{result}\n" for result in results)
+    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
     sys.stdout.flush()
 
 
-def _as_line(answer: Answer) -> str:
-    if not answer.runners_up:
-        return answer.output
-    return "\t".join(output.replace("\t", " ") for output in [answer.output, *answer.runners_up])
+def _shown(answer: Answer, form: str) -> str:
+    if form == "line":
+        return _as_line(answer)
+    if form == "JSON":
+        return json.dumps(answer.record(), ensure_ascii=False)
+    from engine.data.formats import conll, conllu
+
+    if not answer.pieces:
+        return ""
+    if form == "CoNLL":
+        return "\n".join([*conll.written(answer.pieces, answer.tags), ""])
+    return "\n".join([*conllu.written(answer.input, answer.pieces, answer.tags), ""])
 
 
-def _as_json(answer: Answer) -> str:
-    return json.dumps(answer.record(), ensure_ascii=False)
-
-
-def _as_conllu(answer: Answer) -> str:
-    rows = [f"{place}\t{token.text}\t_\t{token.tag}" + "\t_" * 6 for place, token in enumerate(answer.tokens, 1)]
-    return "\n".join([f"# text = {' '.join(answer.input.split())}", *rows, ""]) if rows else ""
+def _as_line(answer: Answer, *, keep_breaks: bool = False) -> str:
+    if answer.runners_up:
+        outputs = [answer.output, *answer.runners_up]
+        return "\t".join(output.replace("\t", " ").replace("\n", r"\n") for output in outputs)
+    return answer.output if keep_breaks else answer.output.replace("\n", r"\n")

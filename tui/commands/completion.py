@@ -39,6 +39,19 @@ def _choices(action: Any, parsed_args: Namespace, **_: object) -> list[str]:
         return [run.name for run in Run.all()]
     if action.dest == "device":
         return ["auto", "cpu", "cuda"]
+    if action.dest == "encoding":
+        return [
+            "utf-8",
+            "utf-16",
+            "cp1252",
+            "cp1250",
+            "cp1251",
+            "latin-1",
+            "mac-roman",
+            "cp850",
+            "gb18030",
+            "shift_jis",
+        ]
     if action.dest == "model":
         return model_names()
     name = getattr(parsed_args, "task", None)

@@ -1,13 +1,17 @@
 """The files of `seqdeck eval`: a user's data, and the predictions."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from engine.answers import Report
 from engine.data.examples import Example
+from engine.data.formats import delimited
 from engine.data.sets import read_sets
+from engine.data.user_file import is_pipe
 from engine.errors import UsageError
-from tui.commands.shared import add_sets
+from engine.storage import write_bytes
+from tui.commands.shared import add_reading, add_sets, check_reading
 from tui.printing import say
 
 
@@ -15,17 +19,22 @@ def add_files(parser: ArgumentParser) -> None:
     data = parser.add_mutually_exclusive_group()
     data.add_argument("--corpus", metavar="NAME", help="score this corpus's test part (default: the model's own)")
     add_sets(data, "--data", "score your own files; give it again for another set")
-    parser.add_argument("--predictions", type=Path, metavar="FILE", help="write every prediction to a new TSV file")
+    add_reading(parser)
+    parser.add_argument("--predictions", type=Path, metavar="FILE", help="write every prediction to a new TSV or CSV")
 
 
 def check_files(args: Namespace) -> None:
-    if args.predictions and args.predictions.is_file() and args.predictions.stat().st_size:
-        raise UsageError(f"{args.predictions} exists already. Name a new file.")
+    check_reading(args, has_files=bool(args.data))
+    if (path := args.predictions) and not is_pipe(path):
+        if path.is_dir() or (path.is_file() and path.stat().st_size):
+            raise UsageError(f"{path} exists already. Name a new file.")
+        if not path.parent.is_dir():
+            raise UsageError(f"There is no folder {path.parent} to write {path.name} in.")
 
 
 def read_data(task: str, args: Namespace) -> tuple[str, list[Example]]:
     """What to call the files of `--data`, and their examples."""
-    sets = read_sets(task, args.data)
+    sets = read_sets(task, args.data, args.columns, args.encoding)
     for one in sets:
         for note in one.notes:
             say(note)
@@ -34,5 +43,10 @@ def read_data(task: str, args: Namespace) -> tuple[str, list[Example]]:
 
 def write_predictions(path: Path, report: Report) -> None:
     rows = [("input", "target", "prediction"), *(one[:3] for one in report.predictions)]
-    lines = ("\t".join(cell.replace("\t", " ") for cell in row) + "\n" for row in rows)
-    path.write_text("".join(lines), encoding="utf-8")
+    content = delimited.written(rows, "," if path.suffix.lower() == ".csv" else "\t").encode(errors="replace")
+    if is_pipe(path):
+        sys.stdout.flush()
+        with path.open("ab") as pipe:
+            pipe.write(content)
+    else:
+        write_bytes(path, content)

@@ -3,13 +3,31 @@
 from argparse import ArgumentParser, Namespace, _ActionsContainer
 
 from engine import hardware
+from engine.data.columns import Columns
 from engine.decoding.options import NUMBERS, Options
 from engine.settings import Budget, require
+from engine.text.encoding import check_encoding
 
 
 def add_sets(parser: _ActionsContainer, flag: str, about: str) -> None:
     """A flag that names files, and may be given again for another set."""
     parser.add_argument(flag, nargs="+", action="append", default=[], metavar="FILE", help=about)
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    about = "a table's columns, by number or name: SOURCE[+MORE],TARGET"
+    parser.add_argument("--columns", metavar="COLUMNS", help=about)
+    parser.add_argument("--encoding", metavar="NAME", help="the files' encoding (default: told from their bytes)")
+
+
+def check_reading(args: Namespace, *, has_files: bool) -> None:
+    require(
+        has_files or not (args.columns or args.encoding), "--columns and --encoding are for files, and none is named"
+    )
+    if args.columns is not None:
+        Columns.parse(args.columns)
+    if args.encoding is not None:
+        check_encoding(args.encoding)
 
 
 def add_device(parser: ArgumentParser) -> None:

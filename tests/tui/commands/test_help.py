@@ -18,7 +18,7 @@ def offered(line):
 def test_a_shell_is_offered_commands_flags_presets_and_runs():
     train(tiny("reverse", "--steps", 1), name="mine")
     assert offered("seqdeck tra") == ["translate", "train"]
-    assert offered("seqdeck tag --co") == ["--conllu"]
+    assert offered("seqdeck tag --con") == ["--conllu", "--conll"]
     assert offered("seqdeck train translate --preset a") == ["attention"]
     assert offered("seqdeck eval tag --corpus e") == ["ewt"]
     assert offered("seqdeck resume ") == offered("seqdeck reverse --model m") == ["mine"]

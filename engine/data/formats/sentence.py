@@ -1,0 +1,12 @@
+"""What every format of tagged words is read into."""
+
+from typing import NamedTuple
+
+UNTAGGED = "_"
+
+
+class Sentence(NamedTuple):
+    words: list[str]
+    tags: list[str]
+    lines: list[str]  # as the file has them, with comments
+    places: list[int]  # which of those lines holds each word
