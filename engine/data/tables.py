@@ -86,7 +86,7 @@ def _evident(
     """The source, the target and the table's width, where there is only one way to read it."""
     if names:
         found = [at for at, name in enumerate(names) if name.lower() not in COUNTERS]
-        nested = [at for at in found if names[at].startswith("translation.")]
+        nested = sorted((at for at in found if names[at].startswith("translation.")), key=names.__getitem__)
         texts = _having({"text", "tokens"}, names) if wanted != "pairs" else []
         found = (texts if len(texts) == 1 else []) or _roles(names) or nested or found
         width = len(names)
@@ -104,7 +104,7 @@ def _evident(
         if wanted == "sources" and not names:
             table.file.note("Read the first column. --columns chooses otherwise.")
         return found[:1], found[1], width
-    if len(found) < 2 and table.names is None:
+    if len(found) < 2 and table.names is None and table.unit == "line":
         raise not_a_table(table.file, place)
     typed = [names[at] if names and names[at] else str(at + 1) for at in (found if found[1:] else [0, 0]) if found]
     example = shlex.quote(",".join(typed[: 2 if wanted == "pairs" else 1]) or "1,2")

@@ -30,14 +30,14 @@ def encoding_of(name: str, chunks: Iterable[bytes]) -> str:
     sample, line, strays, wide, has_utf8_line = b"", 1, 0, 0, False
     for chunk in chunks:
         text = decoder.decode(chunk)
-        found = len(UNDECODED.findall(text))
+        more = len(UNDECODED.findall(text))
         if not strays:
-            stray = UNDECODED.search(text) if found else None
+            stray = UNDECODED.search(text) if more else None
             line += text.count("\n", 0, stray.start() if stray else len(text))
-        if found and len(sample) < _SAMPLE:
+        if more and len(sample) < _SAMPLE:
             sample += chunk
-        strays += found
-        wide += len(text) - len(text.encode("ascii", "ignore")) - found
+        strays += more
+        wide += len(text) - len(text.encode("ascii", "ignore")) - more
         has_utf8_line = has_utf8_line or (not text.isascii() and bool(_UTF8_LINE.search(text)))
     if decoder.decode(b"", final=True):
         strays, sample = strays + 1, sample or chunk
@@ -47,13 +47,16 @@ def encoding_of(name: str, chunks: Iterable[bytes]) -> str:
     import chardet
 
     guess = chardet.detect(sample, max_bytes=_SAMPLE, prefer_superset=True, include_encodings=_IN_USE.split())
-    if not guess["encoding"]:
-        if (kind := guess["mime_type"]) and kind != "application/octet-stream":
-            raise SeqdeckError(f"{name} is {kind}, which seqdeck does not read. Save its text as UTF-8.")
+    found, kind = guess["encoding"], guess["mime_type"]
+    if found and found.lower().startswith(("utf-16", "utf-32")):
+        return found
+    if not found and kind not in (None, "application/octet-stream"):
+        raise SeqdeckError(f"{name} is {kind}, which seqdeck does not read. Save its text as UTF-8.")
+    if not found or b"\0" in sample:
         raise SeqdeckError(f"{name}, line {line}: these bytes are not text. Save the file as UTF-8.")
-    if not guess["encoding"].lower().startswith(("utf-16", "utf-32")) and (has_utf8_line or wide >= strays):
+    if has_utf8_line or wide >= strays:
         raise SeqdeckError(
             f"{name}, line {line}: these bytes are not UTF-8, though other parts of the file are. "
             "Save it all in one encoding, or name the encoding with --encoding."
         )
-    return guess["encoding"]
+    return found

@@ -1,6 +1,5 @@
 """The files of `seqdeck eval`: a user's data, and the predictions."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -44,9 +43,4 @@ def read_data(task: str, args: Namespace) -> tuple[str, list[Example]]:
 def write_predictions(path: Path, report: Report) -> None:
     rows = [("input", "target", "prediction"), *(one[:3] for one in report.predictions)]
     content = delimited.written(rows, "," if path.suffix.lower() == ".csv" else "\t").encode(errors="replace")
-    if is_pipe(path):
-        sys.stdout.flush()
-        with path.open("ab") as pipe:
-            pipe.write(content)
-    else:
-        write_bytes(path, content)
+    write_bytes(path, content)

@@ -27,8 +27,6 @@ _SUFFIXES = {
     ".parquet": "Parquet",
     ".xlsx": "a spreadsheet",
     ".tmx": "TMX",
-    ".jsonl": "JSON Lines",
-    ".ndjson": "JSON Lines",
     ".arrow": "Arrow",
     ".pkl": "a pickle",
     ".pickle": "a pickle",
@@ -82,6 +80,8 @@ def _text_format(file: UserFile) -> str:
         return "JSON Lines"
     if file.suffix == ".json" or re.match(r'\[\s*\{\s*"', opening):
         return "JSON"
+    if file.suffix in (".jsonl", ".ndjson"):
+        return "JSON Lines"
     if file.suffix == ".conllu" or conllu.fits(file.head):
         return "CoNLL-U"
     if file.suffix in _MARKUP:

@@ -12,7 +12,8 @@ from engine.data.user_file import UserFile
 from engine.errors import SeqdeckError
 
 SUFFIXES = (".tsv", ".csv")
-_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_CELL = r'(?:"(?:[^"]|"")*+"|[^"\t]*+)'
+_WELL_QUOTED = re.compile(rf"{_CELL}(?:\t{_CELL})*")
 _HINT = re.compile("sep=.")  # Excel's
 _FORMULA = re.compile(r"'*\s*[-=+@]")
 
@@ -33,7 +34,7 @@ def read(file: UserFile) -> Table:
     if 2 * sum("\t" in line for line in head) >= len(head):
         return Table(file, _tab_separated(file))
     fit = {one: _fit(head, one) for one in ",;"}
-    separator = ";" if fit[";"] >= fit[","] and fit[";"][0] else ","
+    separator = ";" if fit[";"] >= fit[","] and 3 * fit[";"][0] >= len(head) else ","
     if file.suffix != ".csv" and fit[separator][0] < 0.9 * len(head):
         number = next(number for number, line in _lines(file) if line.strip() and "\t" not in line)
         raise not_a_table(file, f"line {number}")
@@ -76,7 +77,7 @@ def _tab_separated(file: UserFile) -> Iterator[Row]:
             all_quoted = all_quoted and not line.strip()
             continue
         cells = [cell for cell in line.split("\t") if cell.strip()]
-        well_quoted = well_quoted and all(_QUOTED.fullmatch(cell) for cell in cells if '"' in cell)
+        well_quoted = well_quoted and bool(_WELL_QUOTED.fullmatch(line))
         all_quoted = all_quoted and all('"' in cell for cell in cells)
         doubles = doubles or '""' in line
         may_wrap = may_wrap or "\t" not in line  # perhaps part of a cell of several lines

@@ -5,12 +5,13 @@ from engine.data.user_file import UserFile, failing_to_read
 
 
 def read(file: UserFile) -> Table:
-    """The first sheet that holds anything. A formula gives the value that was saved with it."""
+    """The largest sheet. A formula gives the value that was saved with it."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     with file.open() as stream, failing_to_read(f"{file} as a spreadsheet", CalamineError):
         book = CalamineWorkbook.from_filelike(stream)
         sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+    sheets.sort(key=lambda sheet: sheet.height * sheet.width, reverse=True)
     if sheets[1:]:
         file.note(f"Read the sheet {sheets[0].name!r}, and not {', '.join(repr(one.name) for one in sheets[1:])}.")
     rows = sheets[0].to_python(skip_empty_area=False) if sheets else []

@@ -29,7 +29,8 @@ def of_records(file: UserFile, records: Iterable[tuple[int, Mapping[str, object]
     """The first records name the columns. One within another is called `translation.de`."""
     flat = ((number, dict(_flattened(record))) for number, record in records)
     first = list(islice(flat, 1000))
-    names = list({name: None for _, record in first for name in record})
+    fullest_first = sorted((record for _, record in first), key=len, reverse=True)  # a gap must not change the order
+    names = list({name: None for record in fullest_first for name in record})
 
     def rows() -> Iterator[Row]:
         for number, record in chain(first, flat):

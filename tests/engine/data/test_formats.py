@@ -39,12 +39,14 @@ def parquet(records, features=None):
     return out.getvalue()
 
 
-def xlsx(rows):
+def xlsx(rows, cover=()):
     import openpyxl
 
     book = openpyxl.Workbook()
+    book.active.append(cover)
+    sheet = book.create_sheet()
     for row in rows:
-        book.active.append(row)
+        sheet.append(row)
     book.save(out := io.BytesIO())
     return out.getvalue()
 
@@ -63,6 +65,10 @@ FORMS = {
     "list.json": lambda: json.dumps(NESTED, indent=2),
     "nested.parquet": lambda: parquet(NESTED),
     "book.xlsx": lambda: xlsx([["Phrases"], [], ["German", "English"], *PAIRS]),
+    "covered.xlsx": lambda: xlsx(PAIRS, cover=["See the next sheet"]),
+    "list.jsonl": lambda: json.dumps(NESTED),
+    "gap.jsonl": lambda: json_lines([{"de": None, "en": "Alone."}, *(one["translation"] for one in NESTED)]),
+    "keys.jsonl": lambda: json_lines({"translation": {"en": en, "de": de}} for de, en in PAIRS),
     "offset.xlsx": lambda: xlsx([[], *((None, *pair) for pair in PAIRS)]),
     "memory.tmx": lambda: TMX,
     "memory.xml": lambda: TMX.encode("utf-16"),
