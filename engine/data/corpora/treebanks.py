@@ -7,7 +7,6 @@ import numpy as np
 from engine.data.corpora.base import Corpus
 from engine.data.corpora.nltk_data import nltk_corpus
 from engine.data.examples import Splits, tagged
-from engine.data.sets import read_examples
 
 
 def _read_brown(root: Path) -> Splits:
@@ -20,6 +19,8 @@ def _read_brown(root: Path) -> Splits:
 
 
 def _read_ewt(root: Path) -> Splits:
+    from engine.data.sets import read_examples
+
     paths = (root / f"ud_ewt/en_ewt-ud-{part}.conllu" for part in ("train", "dev", "test"))
     return Splits(*(read_examples("tag", [path]).examples for path in paths))
 

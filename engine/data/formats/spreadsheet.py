@@ -10,7 +10,8 @@ def read(file: UserFile) -> Table:
 
     with file.open() as stream, failing_to_read(f"{file} as a spreadsheet", CalamineError):
         book = CalamineWorkbook.from_filelike(stream)
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+        every = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        sheets = [sheet for sheet in every if sheet.height]
     sheets.sort(key=lambda sheet: sheet.height * sheet.width, reverse=True)
     if sheets[1:]:
         file.note(f"Read the sheet {sheets[0].name!r}, and not {', '.join(repr(one.name) for one in sheets[1:])}.")
