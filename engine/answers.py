@@ -63,7 +63,10 @@ class Report:
     parts: dict[str, dict[str, Any]] = field(default_factory=dict)
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # breakdowns, by name
     notes: list[str] = field(default_factory=list)
+    unscored: int = 0  # inputs that were refused, or characters or words that could not be scored; a note says which
 
     @property
     def summary(self) -> dict[str, Any]:
-        return {"examples": len(self.predictions), **self.figures}
+        return {"examples": len(self.predictions), **self.figures} | (
+            {"unscored": self.unscored} if self.unscored else {}
+        )

@@ -74,6 +74,7 @@ class Validated:
     figures: dict[str, float]
     samples: list[dict[str, str]]
     best: bool
+    metric: str = ""  # the figure that decides that; if none is named, the task's usual one
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,15 @@
 """How scores and times are written."""
 
-_NAMES = {"bleu": "BLEU", "chrf": "chrF", "bits_per_char": "bits/char", "lowercase_bleu": "lower-cased BLEU"}
-_SHARES = ("exact_match", "accuracy", "unseen_accuracy")
+_NAMES = {
+    "f1": "entity F1",
+    "wer": "WER",
+    "cer": "CER",
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "bits_per_char": "bits/char",
+    "lowercase_bleu": "lower-cased BLEU",
+}
+_SHARES = ("exact_match", "accuracy", "unseen_accuracy", "f1", "precision", "recall", "wer", "cer")
 
 
 def figure_name(name: str) -> str:

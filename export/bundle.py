@@ -5,13 +5,16 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from engine.data.tokenizers import Tokenizer, load_tokenizer
 from engine.errors import SeqdeckError, unknown
 from engine.runs import Run
 from engine.settings import Settings
 from engine.storage import check_format, reading, write_json
 from engine.tasks import TASKS, Task
+from engine.text.processing import Processing
+from export import migrations
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
 CARD = "README.md"
@@ -24,6 +27,8 @@ class Manifest:
     task: str
     preset: str
     settings: Settings
+    text: Processing  # what is done around the model
+    holds: str  # what of the training text the tokenizer stores
     weights: int
     precision: str  # of the stored weights
     files: dict[str, int]  # all but the manifest and the card, each with its CRC-32
@@ -36,6 +41,7 @@ class Manifest:
     credit: str
     scores: dict[str, dict[str, Any]]  # by what was scored
     parity: dict[str, Any]
+    run: str = ""  # an id of the run that it was exported from
 
     def save(self, folder: Path) -> None:
         write_json(folder / MANIFEST, {"format": FORMAT, **asdict(self)})
@@ -53,8 +59,11 @@ class Bundle:
         if not path.is_file():
             raise SeqdeckError(f"{folder} is not a seqdeck bundle: it has no {MANIFEST}.")
         with reading(path) as stored:
-            check_format(path, stored.pop("format"), FORMAT)
-            manifest = Manifest(**stored | {"settings": Settings.from_dict(stored["settings"])})
+            check_format(path, found := stored.pop("format"), FORMAT)
+            if found == 1:
+                stored = migrations.from_format_1(stored, folder)
+            nested = {"settings": Settings.from_dict(stored["settings"]), "text": Processing.from_dict(stored["text"])}
+            manifest = Manifest(**stored | nested)
             manifest = replace(manifest, files=dict(manifest.files), step=int(manifest.step))
             if manifest.task not in TASKS:
                 raise SeqdeckError(f"{folder} is for the task {manifest.task!r}, which this seqdeck does not have.")
@@ -83,6 +92,9 @@ class Bundle:
             if not path.is_file() or checksum(path) != expected:
                 raise SeqdeckError(f"{path} is missing or damaged. Copy or export the bundle again.")
         return self
+
+    def tokenizer(self) -> Tokenizer:
+        return load_tokenizer(self.verified().folder, self.manifest.text)
 
     @property
     def task(self) -> Task:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 
 from engine.data.examples import Example
-from engine.data.habits import Habits
+from engine.text.truecasing import Truecaser
 
 _CAPITALISED = re.compile(r"(?<![\w'-])[A-ZÀ-Þ][a-zß-ÿ]{2,}(?![\w-])")
 _LONGEST = 140  # characters of a pair that is worth another reading
 
 
-def renamed(pairs: Sequence[Example], english: Habits) -> list[Example]:
+def renamed(pairs: Sequence[Example], english: Truecaser) -> list[Example]:
     """A name is a word that both sides have, and that English writes with a capital. Half the new ones are made up."""
     named = []
     for pair in dict.fromkeys(pairs):

@@ -68,7 +68,9 @@ class Encoded(NamedTuple):
 
     def predictions(self, rows: Ids) -> int:
         """How many tokens of those rows a loss is the mean over."""
-        return int(self.target.lengths[rows].sum()) - len(rows) * self.first_is_fed
+        if self.first_is_fed:
+            return int(self.target.lengths[rows].sum()) - len(rows)
+        return int(np.count_nonzero(self.target.padded(rows))) if len(rows) else 0  # an untagged word is PAD
 
     @property
     def lengths(self) -> Ids:

@@ -46,4 +46,5 @@ def attention(model: Model, answer: Answer, part: int = 0) -> Attention:
     else:
         inputs = [token_name(model.tokenizer, token) for token in fed[0].tolist()]
     outputs = [token_name(model.tokenizer, token) for token in tokens]
+    outputs, inputs = ([work.plan.shown(part, token) for token in side] for side in (outputs, inputs))
     return Attention(np.concatenate(found, axis=2)[:, :, -len(tokens) :], outputs, inputs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from engine.decoding.interface import Hypothesis, Prompt, begin
 from engine.decoding.options import Options
 from engine.errors import UsageError
 from engine.tasks import Model
-from engine.tasks.generation import Generation, Work
+from engine.tasks.generation import Generation, Plan, Work
 from engine.tasks.tag import label, spelling
 
 MOST_PLACES = 1000  # of an answer that are probed
@@ -37,6 +38,7 @@ class Place:
     part: int = 0  # the sentence, in a translation of several
     offset: int = 0  # within it
     forced: str = ""  # `prompt` or `steered`, where the token was not the model's free choice
+    allowed: Sequence[int] = ()  # if any are given, no other token could have been written
 
     @property
     def prob(self) -> float:
@@ -44,13 +46,14 @@ class Place:
 
     def choices(self, count: int) -> list[Choice]:
         """The likeliest, with the one that was taken among them."""
-        best = np.argsort(-self.log_probs, kind="stable")[:count].tolist()
+        ranked = np.argsort(-self.log_probs, kind="stable")
+        best = (ranked[np.isin(ranked, self.allowed)] if self.allowed else ranked)[:count].tolist()
         best = best if self.chosen in best else [*best[:-1], self.chosen]
         return [Choice(one, self.name(one), float(np.exp(self.log_probs[one]))) for one in best]
 
     def chances(self, options: Options) -> Floats:
         """What sampling would draw from here, after temperature, top-k, top-p and nucleus."""
-        prompt = Prompt(limit=1, may_write_unknown=self.chosen == UNK or self.name(UNK) == "<unk>")
+        prompt = Prompt(limit=1, first=self.allowed, may_write_unknown=self.chosen == UNK or self.name(UNK) == "<unk>")
         scores = reshape(self.log_probs[None].copy(), [prompt], [[]], options)[0]
         weights = np.exp(scores - scores.max())
         return weights / weights.sum()
@@ -74,27 +77,42 @@ def places(model: Model, answer: Answer) -> list[Place]:
     if not isinstance(model.task, Generation):
         return _tags(model, answer)
     work = work_of(answer)
-    return places_of(model, work.plan.prompts, work.parts)
+    return places_of(model, work.plan, work.parts)
 
 
-def places_of(model: Model, prompts: Sequence[Prompt], parts: Sequence[Hypothesis]) -> list[Place]:
+def places_of(model: Model, plan: Plan, parts: Sequence[Hypothesis]) -> list[Place]:
     """Search keeps only what it chose, so the output is fed again just as search fed it, and rounds alike."""
     found: list[Place] = []
 
-    def name(token: int) -> str:
-        return token_name(model.tokenizer, token)
+    def named(part: int, token: int) -> str:
+        return plan.shown(part, token_name(model.tokenizer, token))
 
-    for part, (prompt, hypothesis) in enumerate(zip(prompts, parts, strict=True)):
+    for part, (prompt, hypothesis) in enumerate(zip(plan.prompts, parts, strict=True)):
         if not (tokens := written(hypothesis)[: MOST_PLACES - len(found)]):
             continue
         first, state = begin(model.network, [prompt])
-        log_probs = [first[0]]
+        log_probs, name = [first[0]], partial(named, part)
         for token in tokens[:-1]:
             stepped, state = model.network.step(np.array([[token]]), state)
             log_probs.append(stepped[0, 0])
         for offset, (token, row) in enumerate(zip(tokens, log_probs, strict=True)):
             text = f" {hypothesis.spelt[offset]}" if offset in hypothesis.spelt else name(token)
-            found.append(Place(text=text, chosen=token, log_probs=row, name=name, part=part, offset=offset))
+            forced = "steered" if (part, offset) in plan.steered else ""
+            if offset == 0 and prompt.is_typed(tokens):
+                forced = "prompt"
+            allowed = prompt.first if offset == 0 and token in prompt.first else ()
+            found.append(
+                Place(
+                    text=text,
+                    chosen=token,
+                    log_probs=row,
+                    name=name,
+                    part=part,
+                    offset=offset,
+                    forced=forced,
+                    allowed=allowed,
+                )
+            )
     return found
 
 

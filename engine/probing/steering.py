@@ -26,7 +26,9 @@ def steered(model: Model, answer: Answer, number: int, token: str | int) -> Plan
         new = [prompt.first[0], *new]  # the prompt's own last token must stay
     forced = [*prompt.forced[: place.offset], *new]
     prompts[place.part] = replace(prompt, forced=forced, limit=max(prompt.limit + len(new) - 1, len(forced) + 10))
-    return replace(work.plan, prompts=prompts)
+    kept = {(part, offset) for part, offset in work.plan.steered if part != place.part or offset < place.offset}
+    chosen = {(place.part, offset) for offset in range(place.offset, len(forced))}
+    return replace(work.plan, prompts=prompts, steered=frozenset(kept | chosen))
 
 
 def _ids(model: Model, place: Place, text: str) -> list[int]:
@@ -51,7 +53,7 @@ def scored(model: Model, answer: Answer, text: str) -> list[Place]:
     parts = [
         Hypothesis(ids, finished=not model.task.open_ended) for ids in model.task.own_ids(model.tokenizer, plan, text)
     ]
-    return places_of(model, plan.prompts, parts)
+    return places_of(model, replace(plan, steered=frozenset()), parts)
 
 
 def _own_tags(model: Model, found: list[Place], tags: list[str]) -> list[Place]:

@@ -45,7 +45,11 @@ def beam_tree(model: Model, answer: Answer, options: Options, part: int = 0) -> 
     for hypothesis in kept:
         path = tuple(written(hypothesis))
         nodes[path] = Node(
-            token_name(model.tokenizer, path[-1]), len(path), hypothesis.score, None, hypothesis.finished
+            work_of(answer).plan.shown(part, token_name(model.tokenizer, path[-1])),
+            len(path),
+            hypothesis.score,
+            None,
+            hypothesis.finished,
         )
         nodes[path[:-1]].children.append(nodes[path])
     for rank, result in enumerate(results, 1):

@@ -26,12 +26,13 @@ from export.card import model_card
 from export.graphs import parity, weights
 from export.graphs.integers import Ranges, calibrate, in_integers
 from export.graphs.trace import trace
+from export.overlap import run_id, seen_by_run
 from export.runtime.backend import open_backend
 from export.runtime.graph import Place
 
 _PARITY_EXAMPLES = 8
 _ROUNDED = ("start", "step", "read", "label")
-_OWN_DATA = "Trained on its maker's own files, whose terms apply. The tokenizer holds words or pieces of them."
+_OWN_DATA = "Trained on its maker's own files, whose terms apply."
 
 
 def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Example] | None = None) -> Manifest:
@@ -49,6 +50,8 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
         ranges = calibrate(network, Prepared.load(run.folder).rows) if precision == "int8" else {}
         checked = write_graphs(network, model, data, folder, precision, ranges)
 
+        if spec.corpus and (seen := seen_by_run(run)).public and seen.complete:
+            seen.save(folder)
         scores = {"validation, in PyTorch": {"examples": len(valid), **best.figures}}
         if test:
             scores |= _test_scores(replace(model, network=open_backend(folder, Place())), test, f"{spec.corpus} test")
@@ -56,6 +59,8 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
             task=spec.task,
             preset=spec.preset,
             settings=spec.settings,
+            text=tokenizer.processing,
+            holds=tokenizer.holds(),
             weights=sum(weight.numel() for weight in network.parameters()),
             precision=precision,
             files={path.name: checksum(path) for path in sorted(folder.iterdir())},
@@ -68,6 +73,7 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
             credit=_credit(spec),
             scores=scores,
             parity=checked,
+            run=run_id(run),
         )
         manifest.save(folder)
         (folder / CARD).write_text(model_card(manifest), encoding="utf-8")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine import hardware
-from engine.data.tokenizers import load_tokenizer
 from engine.errors import SeqdeckError
+from engine.liveness import is_live
 from engine.tasks import Model
 from export.bundle import Bundle
 from export.runtime.backend import open_backend
@@ -23,10 +23,14 @@ class Loaded:
 
 def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Loaded:
     """The CPU goes first: then a damaged bundle is not blamed on the GPU, and the GPU has answers to agree with."""
-    tokenizer = load_tokenizer(bundle.verified().folder)
+    tokenizer = bundle.tokenizer()
 
     def on(gpu: int | None, *, exact: bool = False) -> Model:
         backend = open_backend(bundle.folder, Place(gpu, threads, exact))
+        if bundle.folder.parent.name == "bundles" and is_live(
+            bundle.folder.parent.parent
+        ):  # its run will replace it, so no graph can wait to be needed
+            backend.graphs.open_all()
         return Model(bundle.task, tokenizer, backend, bundle.manifest.settings)
 
     index, prefix = hardware.cuda_index(device), 2 if bundle.task.open_ended else 1

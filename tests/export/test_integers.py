@@ -36,7 +36,10 @@ def test_an_answer_does_not_depend_on_its_batch_or_its_thread(task, search):
 @pytest.mark.parametrize("task", TASKS)
 def test_probing_shows_the_answers_own_probabilities_and_those_are_near_the_exact_ones(task):
     answer = ask(shipped(task), TASKS[task].example, temperature=0, max_tokens=30)
-    rounded, unrounded = (places(model, answer)[: len(answer.probs)] for model in (shipped(task), exact(task)))
+    rounded, unrounded = (
+        [place for place in places(model, answer) if not place.forced][: len(answer.probs)]
+        for model in (shipped(task), exact(task))
+    )
     assert [place.prob for place in rounded] == pytest.approx(answer.probs, abs=1e-6)
     assert 0 < np.abs(np.subtract([place.prob for place in unrounded], answer.probs)).mean() < 0.02
 

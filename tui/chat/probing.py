@@ -86,7 +86,8 @@ def score(conversation: Conversation, own: str) -> Replies:
     if refused := turn.task.refusal(own):
         raise UsageError(refused.notes[0])
     yours, its = scored(turn.loaded.model, turn.answer, own), places(turn.loaded.model, turn.answer)
-    yield Show(Group(likelihood("Yours", yours), "", likelihood("The model's", its)))
+    whose = "The steered answer" if any(place.forced == "steered" for place in its) else "The model's"
+    yield Show(Group(likelihood("Yours", yours), "", likelihood(whose, its)))
 
 
 def searches_compared(turn: Turn) -> RenderableType:

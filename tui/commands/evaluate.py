@@ -2,13 +2,14 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
 from engine.data.examples import Example
 from engine.decoding.options import Options
 from engine.errors import UsageError
-from engine.runs import Run
 from engine.tasks import Model
 from export.bundle import Bundle
+from export.overlap import Seen, seen_by
 from tui import remarks
 from tui.commands.eval_files import add_files, check_files, read_data, write_predictions
 from tui.commands.shared import add_device, add_search, check_device, search_from
@@ -31,7 +32,9 @@ def run(args: Namespace) -> int:
     check_files(args)
     model = _torch(bundle, args) if args.backend == "torch" else _onnx(bundle, args, options)
     what, examples = _examples(bundle, args)
+    overlap = _overlap(seen_by(bundle), examples)
     report = bundle.task.score(model, examples, options)
+    report = replace(report, figures=report.figures | overlap)
     if args.json:
         print(
             json.dumps(
@@ -50,6 +53,14 @@ def run(args: Namespace) -> int:
     return 0
 
 
+def _overlap(seen: Seen, examples: list[Example]) -> dict[str, int]:
+    if count := seen.count(examples):
+        say(f"{count:,} of these {len(examples):,} inputs are in the model's training data, so the scores flatter it.")
+    if not seen.complete:
+        say("Not all of the model's training data is at hand, so overlap with it could not be counted in full.")
+    return {"overlap": count} if count or seen.complete else {}
+
+
 def _onnx(bundle: Bundle, args: Namespace, options: Options) -> Model:
     from export.runtime.loading import load
 
@@ -61,7 +72,6 @@ def _onnx(bundle: Bundle, args: Namespace, options: Options) -> Model:
 
 
 def _torch(bundle: Bundle, args: Namespace) -> Model:
-    from engine.data.tokenizers import load_tokenizer
     from engine.models.backend import torch_backend
     from engine.training.device import choose
     from export.graphs.weights import restore
@@ -70,7 +80,7 @@ def _torch(bundle: Bundle, args: Namespace) -> Model:
     if device.note:
         say(device.note)
     say(f"{bundle.name} · PyTorch on {device.torch}")
-    tokenizer = load_tokenizer(bundle.verified().folder)
+    tokenizer = bundle.tokenizer()
     network = restore(bundle.folder, bundle.manifest.settings, tokenizer).to(device.torch)
     return Model(bundle.task, tokenizer, torch_backend(network), bundle.manifest.settings)
 
@@ -78,8 +88,6 @@ def _torch(bundle: Bundle, args: Namespace) -> Model:
 def _examples(bundle: Bundle, args: Namespace) -> tuple[str, list[Example]]:
     if args.data:
         what, examples = read_data(bundle.task.name, args)
-        if (trained := Run.find(bundle.name)) and (seen := trained.trained_on(examples)):
-            say(f"{seen:,} of these {len(examples):,} inputs are in the run's training data, so the scores flatter it.")
         return what, examples
     if not (name := args.corpus or bundle.manifest.corpus):
         raise UsageError(f"{bundle.name} was trained on your own data, so name the files to score with --data.")

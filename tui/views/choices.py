@@ -31,17 +31,20 @@ def strip(places: Sequence[Place], cursor: int, size: tuple[int, int]) -> Text:
         tokens, marks = Text(no_wrap=True), Text(no_wrap=True)
         for index in line:
             prob, shown = places[index].prob, cells[index].plain
-            tokens.append(shown, "bold reverse" if index == cursor else colour(prob)).append(" ")
-            marks.append("▁▂▃▄▅▆"[min(5, int(prob * 6))] * cell_len(shown), colour(prob)).append(" ")
+            mark, style = ("·", "dim") if places[index].forced else ("▁▂▃▄▅▆"[min(5, int(prob * 6))], colour(prob))
+            tokens.append(shown, "bold reverse" if index == cursor else style).append(" ")
+            marks.append(mark * cell_len(shown), style).append(" ")
         drawn += [marks, tokens]
     return Text("\n").join(drawn)
 
 
 def choices(place: Place, number: int, listed: Sequence[Choice], cursor: int, dials: Options | None) -> RenderableType:
     """With `dials`, a last column gives each choice's chance of being sampled, or says that it is cut."""
+    if place.forced:
+        dials = None  # it was not drawn
     chances = place.chances(dials) if dials else None
     grid = Table(box=None, pad_edge=False, expand=True, padding=(0, 1, 0, 0), header_style="dim")
-    grid.add_column(f"place {number}", ratio=1, no_wrap=True)
+    grid.add_column(f"place {number}" + (f", {place.forced}" if place.forced else ""), ratio=1, no_wrap=True)
     grid.add_column("model", justify="right", width=5)
     grid.add_column("", width=6)
     grid.add_column("drawn" if dials else "", justify="right", width=5)

@@ -27,6 +27,11 @@ def percent(prob: float) -> str:
     return f"{prob:.0%}" if prob >= 0.095 else f"{prob:.1%}" if prob >= 0.001 else "<.1%"
 
 
+def chance(place: Place) -> str:
+    """What was typed has no chance to speak of."""
+    return "" if place.forced == "prompt" else percent(place.prob)
+
+
 def bar(prob: float, width: int) -> Text:
     full, eighths = divmod(round(prob * width * 8), 8)
     return Text(("█" * full + " ▏▎▍▌▋▊▉"[eighths])[:width].ljust(width), colour(prob))
@@ -40,18 +45,22 @@ def probabilities(places: Sequence[Place]) -> RenderableType:
         others = Text("  ").join(text(visible(one.text)) + text(f" {percent(one.prob)}", "dim") for one in rivals)
         tag = [tag_text(place.name(place.chosen))] if tagging else []
         token = text(visible(place.text), f"bold {colour(place.prob)}")
-        listing.add_row(text(str(number), "dim"), token, *tag, percent(place.prob), bar(place.prob, 8), others)
+        if place.forced == "prompt":
+            token = text(visible(place.text), "dim")
+        mark = text(place.forced, "italic") if place.forced else bar(place.prob, 8)
+        listing.add_row(text(str(number), "dim"), token, *tag, chance(place), mark, others)
     return listing
 
 
 def likelihood(title: str, places: Sequence[Place]) -> RenderableType:
-    nats = -sum(float(place.log_probs[place.chosen]) for place in places)
-    summary = f" · log-probability {-nats:.2f} · {nats / math.log(2) / len(places):.2f} bits a token"
+    scored = [place for place in places if place.forced != "prompt"]
+    nats = -sum(float(place.log_probs[place.chosen]) for place in scored)
+    summary = f" · log-probability {-nats:.2f} · {nats / math.log(2) / max(1, len(scored)):.2f} bits a token"
     columns = [
         [
             text(visible(place.text), colour(place.prob)),
             *([tag_text(place.name(place.chosen))] if place.is_word else []),
-            text(percent(place.prob), "dim"),
+            text(" ".join(filter(None, [chance(place), place.forced])), "dim"),
         ]
         for place in places
     ]

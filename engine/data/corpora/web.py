@@ -7,8 +7,8 @@ from typing import Any
 
 from engine.data.corpora.treebanks import BROWN, EWT
 from engine.data.examples import Example, Splits, tagged, words_and_tags
-from engine.data.words import split_words
 from engine.storage import data_home
+from engine.text.words import WordSplitting, as_in_corpus
 
 # The tags of Universal Dependencies that the 12 older universal tags lack, as Brown's mapping has such words.
 COARSER = {"PROPN": "NOUN", "AUX": "VERB", "CCONJ": "CONJ", "SCONJ": "ADP", "PART": "PRT", "INTJ": "PRT"}
@@ -17,6 +17,7 @@ COARSER |= {"PUNCT": ".", "SYM": "X"}
 _BY_PENN = {"PRP$": "DET", "WP$": "DET", "RP": "PRT", "EX": "PRT", "WRB": "ADV", "PDT": "PRT", "NFP": ".", "DT": "DET"}
 _WELL_KNOWN = 10  # times that Brown has a word
 _HARDLY = 0.02
+_AS_BROWN = WordSplitting()
 
 
 def _as_brown(sentence: Any, known: Container[str]) -> Iterator[tuple[str, str]]:
@@ -24,7 +25,8 @@ def _as_brown(sentence: Any, known: Container[str]) -> Iterator[tuple[str, str]]
     words = [word for word in sentence if isinstance(word["id"], int)]
     tags = [_BY_PENN.get(word["xpos"], COARSER.get(word["upos"], word["upos"])) for word in words]
     by_character = [tag for word, tag in zip(words, tags, strict=True) for _ in word["form"]]
-    typed, spelt = split_words(sentence.metadata["text"], known)
+    typed = _AS_BROWN.split(sentence.metadata["text"], known)
+    spelt = as_in_corpus(typed, known, "")
     if sum(map(len, typed)) == len(by_character):
         end = 0
         for own, word in zip(typed, spelt, strict=True):

@@ -1,14 +1,17 @@
 """spaCy's words in lower case, with a vocabulary for each language and one entry for all unknown words."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
 from engine.data.ragged import BOS, EOS, PAD, UNK, Ragged
 from engine.data.tokenizers.base import TextTokenizer
-from engine.data.words import spacy_words
+from engine.data.tokenizers.vocabulary import Vocabulary
+from engine.errors import SeqdeckError
 
 WORD_LENGTH = 21  # of a spelling, with its marks at both ends
 _SPECIAL = ["", "", "", "<unk>"]
@@ -21,7 +24,20 @@ def _numbered(items: Iterable[str]) -> dict[str, int]:
 
 
 def _split(language: str, text: str) -> list[str]:
-    return [word.lower() for word in spacy_words(language, text)]
+    return [token.text.lower() for token in _spacy_tokenizer(language)(" ".join(text.split()))]
+
+
+@cache
+def _spacy_tokenizer(language: str) -> Any:
+    import spacy
+
+    problem = SeqdeckError(f"spaCy has no tokenizer installed for the language {language!r}. `xx` suits most.")
+    if not re.fullmatch("[a-z]{2,3}", language):  # spaCy imports a module of that name
+        raise problem
+    try:
+        return spacy.blank(language).tokenizer
+    except ImportError as error:
+        raise problem from error
 
 
 class Words(TextTokenizer):
@@ -29,9 +45,12 @@ class Words(TextTokenizer):
     writes_unknown = True
     lower_case = True
 
-    def __init__(self, *, languages: list[str], source: list[str], target: list[str], characters: list[str]) -> None:
+    def __init__(
+        self, *, languages: list[str], source: list[str | int], target: list[str], characters: list[str]
+    ) -> None:
         self._languages = languages
-        self._source, self._target, self._characters = _numbered(source), _numbered(target), _numbered(characters)
+        self._source = Vocabulary(source, len(_SPECIAL))
+        self._target, self._characters = _numbered(target), _numbered(characters)
         self._texts = _SPECIAL + target
 
     @classmethod
@@ -50,7 +69,10 @@ class Words(TextTokenizer):
         ]
         source, target = (sorted(word for word, count in side.items() if count >= min_count) for side in sides)
         characters = sorted({character for side in sides for word in side for character in word})
-        return cls(languages=[source_language, target_language], source=source, target=target, characters=characters)
+        # In a sentence that is repeated, a word is no less rare.
+        distinct = Counter(word for text in set(sources) for word in set(_split(source_language, text)))
+        entries = Vocabulary.of({word: distinct[word] for word in source}).entries
+        return cls(languages=[source_language, target_language], source=entries, target=target, characters=characters)
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -77,11 +99,11 @@ class Words(TextTokenizer):
     def unseen(self, text: str) -> list[str]:
         return [word for word in dict.fromkeys(self.source_pieces(text)) if word not in self._source]
 
-    def knows_character(self, character: str) -> bool:
-        return character.lower() in self._characters
+    def holds(self) -> str:
+        return "The tokenizer holds each word that the model can write, rare ones too, and common source words."
 
     def store(self, folder: Path) -> dict[str, Any]:
-        lists = {"source": self._source, "target": self._target, "characters": self._characters}
+        lists = {"source": self._source.entries, "target": self._target, "characters": self._characters}
         return {"languages": self._languages} | {name: list(items) for name, items in lists.items()}
 
     @classmethod

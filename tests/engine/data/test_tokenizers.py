@@ -1,13 +1,10 @@
 from functools import cache
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.data.ragged import UNK
 from engine.data.tokenizers import Characters, SpeltWords, Subwords, load_tokenizer
-from engine.data.words import split_words
-from tests.support.models import shipped
 from tests.support.toy import PAIRS
 
 SOURCES, TARGETS = zip(*PAIRS, strict=True)
@@ -42,27 +39,3 @@ def test_words_are_joined_as_english_is_written():
     sentence = "he said \"no\", and the dog's ball (red) isn't here."
     words = SpeltWords.fit(["x"], [sentence], source_language="de", target_language="en", min_count=1)
     assert "".join(words.pieces(words.encode([sentence])[0])).strip() == sentence
-
-
-@pytest.mark.parametrize(
-    ("text", "spelt"),
-    [
-        ("Atlanta’s term-end isn't near.", "Atlanta's term-end isn't near ."),
-        ("Mr. Smith paid $10,000, or 3.5%.", "Mr. Smith paid $10,000 , or 3.5% ."),
-        ('"Go," she said. Then stop.', "`` Go , '' she said . Then stop ."),
-        ("Mail a@b.org 👍🏽!", "Mail a@b.org 👍🏽 !"),
-    ],
-)
-def test_raw_text_is_split_as_brown_is(text, spelt):
-    assert split_words(text, shipped("tag").tokenizer.words)[1] == spelt.split()
-
-
-def test_raw_text_is_split_as_universal_dependencies_is():
-    assert split_words("Atlanta’s dogs don't.", {"n't"})[1] == ["Atlanta", "'s", "dogs", "do", "n't", "."]
-
-
-@given(st.text())
-def test_splitting_loses_and_changes_nothing(text):
-    typed, spelt = split_words(text, {"``", "Mr."})
-    assert "".join(typed) == "".join(text.split())
-    assert len(typed) == len(spelt)

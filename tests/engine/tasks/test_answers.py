@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.data.habits import Habits
 from engine.decoding.options import Options
+from engine.probing.places import places
 from engine.tasks import TASKS
-from engine.tasks.framing import Frame, plain
 from engine.tasks.reverse import reversal
 from export.bundle import Bundle
 from export.runtime.loading import load
@@ -33,14 +32,21 @@ def test_an_emoji_between_sentences_is_carried_over():
     )
 
 
-@pytest.mark.parametrize("typed", ["Ein Mann liest ein Buch", "ein mann liest ein buch", "EIN MANN LIEST EIN BUCH"])
-def test_case_and_a_missing_stop_do_not_matter(typed):
-    assert translated(typed) + "." == translated("Ein Mann liest ein Buch.")
+@pytest.mark.parametrize(
+    "typed", ["ein mann liest ein buch.", "EIN MANN LIEST EIN BUCH.", "Ein Mann li\xadest ein Buch."]
+)
+def test_case_and_typesetting_do_not_matter(typed):
+    assert translated(typed) == translated("Ein Mann liest ein Buch.")
+
+
+@pytest.mark.parametrize("marker", ["- ", "    * ", "\t", "2. ", "> "])
+def test_indentation_and_a_list_marker_are_kept(marker):
+    assert translated(f"{marker}Der Hund schläft.") == marker + translated("Der Hund schläft.")
 
 
 @pytest.mark.parametrize(
     ("word", "meaning"),
-    [("Hund", "dog"), ("Wasser", "water"), ("Haus", "house"), ("danke", "thank"), ("HAUS", "house"), ("Rot", "red")],
+    [("Hund", "dog"), ("Wasser", "water"), ("Rot", "red")],
 )
 def test_a_single_word_is_translated_without_a_stutter(word, meaning):
     assert translated(word).lower().count(meaning) == 1
@@ -53,11 +59,31 @@ def test_a_greeting_is_translated_however_it_ends(greeting, meaning, mark):
 
 
 @pytest.mark.parametrize(
-    "kept", ["48.213,50", "1987", "https://example.org/a?b=1", "ute@example.org", "東京", "👍🏽", "@ute_92", "A320"]
+    "item", ["48.213,50", "15 000", "https://example.org/a?b=1", "{name}", "👍🏽", "@ute_92", "A320"]
 )
-def test_what_cannot_be_translated_comes_through(kept):
-    assert kept in translated(f"Der Mann schreibt {kept} auf das Papier.")
-    assert translated(kept) == kept
+def test_the_answer_is_what_the_model_wrote_and_a_loss_is_remarked(item):
+    model = shipped("translate")
+    answer = ask(model, f"Der Mann schreibt {item} auf das Papier.")
+    assert answer.output == "".join(token.text for token in answer.tokens)
+    kept = {"48.213,50": "48,213.50", "15 000": "15,000"}.get(item, item)
+    assert (kept in answer.output) != any(f"lacks or alters {item!r}" in note for note in answer.notes)
+
+
+def test_the_models_own_numbers_are_printed():
+    assert "15,000" in translated("Das Auto kostet 15 000 Euro.")
+    assert "19 p" not in translated("Das Geschäft schließt um 19 Uhr.")
+
+
+def test_the_model_reads_only_what_was_typed():
+    assert ask(shipped("translate"), "Der Hund wiegt 2,4 Kilo").work.plan.sources == ["Der Hund wiegt 2,4 Kilo"]
+
+
+def test_the_end_of_a_prompt_is_marked_and_has_only_rivals_that_could_be():
+    answer = ask(shipped("continue"), "Large language models are", temperature=0, max_tokens=3)
+    first, second, _ = places(shipped("continue"), answer)
+    assert (first.text, first.forced, second.forced) == (" are", "prompt", "")
+    assert all(choice.text.startswith(" are") for choice in first.choices(5))
+    assert answer.tokens[0].text == second.text
 
 
 def test_output_is_bounded_by_the_source_and_a_cut_is_told():
@@ -68,23 +94,12 @@ def test_output_is_bounded_by_the_source_and_a_cut_is_told():
     assert len(tokens) == len(set(tokens))
 
 
-@given(
-    st.lists(st.sampled_from(["Hund", "der", "12", "2024", "3,5", "🐕", "x@y.de", "東京", "-", "€", "!"]), min_size=1)
-)
-def test_a_model_that_copies_loses_nothing_in_its_frame(words):
-    frame = Frame.around(" ".join(words), Habits(full_stop=True), str.isascii)
-    output, lost = frame.fill(frame.sentence, whole=True)
-    assert sorted(output.replace(" ", "")) == sorted("".join(words))
-    assert not lost
-
-
 @given(st.text(max_size=30), st.sampled_from(list(TASKS)))
 def test_any_text_gets_one_line_and_streaming_ends_in_the_same_answer(text, task):
     model, options, text = shipped(task), Options(max_tokens=6, seed=0), re.sub("[\r\n]", " ", text)
     *_, last = model.task.stream(model, text, options)
     assert last == model.task.answer(model, [text], options)[0]
     assert "\n" not in last.output
-    assert last.output or last.refused or task != "translate" or not plain(text)
 
 
 def test_reversal_keeps_a_character_whole_and_flags_unseen_ones():

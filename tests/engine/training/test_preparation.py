@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from engine.data.examples import Example
-from engine.data.habits import Habits
 from engine.data.names import renamed
 from engine.runs import Run
 from engine.tasks import TASKS
+from engine.text.truecasing import Truecaser
 from engine.training import preparation
 from tests.support.toy import toy_file
 from tests.support.training import same_weights, sets, tiny, train
@@ -49,7 +49,8 @@ def test_a_small_corpus_gets_a_small_vocabulary():
 def test_names_are_changed_alike_on_both_sides_and_nothing_else_is():
     pairs = [Example(f"Das Baby mag {name}.", f"The baby likes {name}.") for name in ("Tom", "Maria", "Konstantin")]
     made = renamed(
-        [*pairs, Example("Das ist Toms Hund.", "That is Tom's dog.")], Habits.of([one.target for one in pairs])
+        [*pairs, Example("Das ist Toms Hund.", "That is Tom's dog.")],
+        Truecaser.fit([one.target for one in pairs], least=1),
     )
     names = [pair.source.removeprefix("Das Baby mag ") for pair in made]
     assert [pair.target for pair in made] == [f"The baby likes {name}" for name in names]

@@ -24,7 +24,7 @@ def test_one_line_out_for_each_line_in():
 def test_a_huge_line_is_cut_aloud_between_its_neighbours():
     result = seqdeck("translate", stdin=f"Ein Hund rennt.\n{'Hund ' * 5000}\nEine Frau liest.\n")
     assert (result.status, len(result.lines)) == (0, 3)
-    assert "line 2: A sentence of 24,999 characters was cut" in result.err
+    assert "line 2: Text too long for the model was cut into 84 pieces" in result.err
 
 
 @pytest.mark.parametrize("task", TASKS)

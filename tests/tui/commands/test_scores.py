@@ -74,7 +74,7 @@ def test_a_brown_tagger_is_scored_on_conllu_through_the_mapping():
 
 def test_scoring_the_training_file_is_called_out():
     train(tiny("reverse", "--steps", 2))
-    assert "4 of these 5 inputs are in the run's training data" in seqdeck("eval", "run", "--data", "reverse.txt").err
+    assert "4 of these 5 inputs are in the model's training data" in seqdeck("eval", "run", "--data", "reverse.txt").err
 
 
 def test_the_lstm_translator_is_also_scored_on_its_own_words():
