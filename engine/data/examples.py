@@ -15,6 +15,7 @@ class Example(NamedTuple):
     source: str
     target: str = ""
     origin: str = ""  # the set that it came from, in a corpus made of several
+    contractions: Sequence[tuple[str, str]] = ()  # where a treebank has other words than were written: au, à le
 
 
 def tagged(pairs: Iterable[tuple[str, str]]) -> Example:

@@ -38,10 +38,11 @@ class WordSplitting:
     at_spaces: bool = False  # and nowhere else
     clitics: list[str] = field(default_factory=list)  # words that are written onto another: l', n't, -il
     signs: str = ""  # those of - / $ % that are words of their own
+    contractions: dict[str, str] = field(default_factory=dict)  # the words that one stands for: au is à le
 
     @classmethod
-    def fit(cls, counts: Mapping[str, int]) -> Self:
-        """From how often a corpus has each word."""
+    def fit(cls, counts: Mapping[str, int], contractions: Mapping[tuple[str, str], int] | None = None) -> Self:
+        """From how often a corpus has each word, and each contraction."""
         words: Counter[str] = Counter()
         for word, count in counts.items():
             words[word.lower().replace("’", "'")] += count
@@ -49,17 +50,16 @@ class WordSplitting:
         def inside(sign: str) -> int:
             return sum(count for word, count in words.items() if sign in word and len(word) > 1 and word not in clitics)
 
-        clitics = {
-            word
-            for word, count in words.items()
-            if count >= min(RARE, words.total() // 10_000 + 1) and _CLITICS.fullmatch(word)
-        }
+        least = min(RARE, words.total() // 10_000 + 1)
+        clitics = {word for word, count in words.items() if count >= least and _CLITICS.fullmatch(word)}
+        expansions = sorted((contractions or {}).items(), key=lambda item: item[1])  # the commonest reading last
         if sum(words[word] for word in clitics) < inside("'"):
             clitics = set()
         return cls(
             at_spaces=sum(n for word, n in words.items() if word[1:] and word[-1] in ".,!?")
             > sum(map(words.__getitem__, ".,!?。，।")),
             clitics=sorted(clitics),
+            contractions={typed: parts for (typed, parts), n in expansions if n >= max(least, words[typed])},
             signs="".join(sign for sign in _JOINERS if words[sign] > inside(sign)),
         )
 
@@ -96,6 +96,8 @@ class WordSplitting:
                 words[-1] += found[0]
             else:
                 words.append(found[0])
+        if self.contractions:
+            return [part for word in words for part in self.contractions.get(word.lower(), word).split(" ")]
         return words
 
     def _parts(self, word: str, known: Container[str]) -> list[str]:

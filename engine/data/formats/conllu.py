@@ -75,6 +75,17 @@ def _sentences(file: UserFile, word: int, tag: int) -> Iterator[Sentence]:
         yield sentence
 
 
+def contractions(sentence: Sentence) -> tuple[tuple[str, str], ...]:
+    """The multiword tokens that their words do not spell, each with those words: (au, à le)."""
+    found = []
+    for line in sentence.lines:
+        if token := re.match(r"(\d+)-(\d+)\t([^\t]+)", line):
+            words = sentence.words[int(token[1]) - 1 : int(token[2])]
+            if words and "".join(words) != token[3]:
+                found.append((token[3].lower(), " ".join(words).lower()))
+    return tuple(found)
+
+
 def rewritten(sentence: Sentence, tags: Sequence[str], column: int) -> list[str]:
     """The sentence's lines, with these tags in that column."""
     lines = list(sentence.lines)

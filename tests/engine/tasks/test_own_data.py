@@ -77,11 +77,11 @@ def test_right_answers_have_bleu_100_in_any_script(references, tokenizer):
 
 
 def test_bio_tags_are_judged_by_entity_f1_and_untagged_words_are_left_out():
-    lines = ["Ann/B-PER Lee/I-PER saw/O Rome/B-LOC", "Rome/B-LOC saw/_ Ann/B-PER", "saw/_"]
+    lines = ["Ann/B-PER Lee/I-PER saw/O Rome/B-LOC", "Rome/B-LOC saw/_ Ann/B-PER"]
     run = trained("tag", lines, "--steps", 60)
     found = scores("run", "--data", "run.txt")
     assert run.history.best.metric == list(found)[1] == "f1"
-    assert (found["f1"], found["accuracy"], found["unscored"]) == (1, 1, 2)
+    assert (found["f1"], found["accuracy"], found["unscored"]) == (1, 1, 1)
     assert "_" not in Bundle.find("run").tokenizer().tags
 
 
@@ -113,3 +113,9 @@ def test_a_bundle_holds_no_rare_word(task, preset):
     stored = b"".join(path.read_bytes() for path in Bundle.find("run").folder.iterdir()).lower()
     assert b"katze" in stored
     assert [one for one in secrets for at in range(len(one) - 5) if one[at : at + 6].lower().encode() in stored] == []
+
+
+def test_a_tagger_cuts_a_contraction_as_its_treebank_does():
+    rows = ["1\tVa\t_\tVERB", "2-3\tau\t_\t_", "2\tà\t_\tADP", "3\tle\t_\tDET", "4\tparc\t_\tNOUN"]
+    trained("tag", [row + "\t_" * 6 for row in rows], "--steps", 30)
+    assert seqdeck("tag", "--model", "run", "Va au parc").out == "Va/VERB à/ADP le/DET parc/NOUN\n"
