@@ -1,0 +1,1 @@
+"""The scripts that make the shipped models. They are not part of the package."""

@@ -1,0 +1,1 @@
+"""The German-to-English model."""
