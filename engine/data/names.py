@@ -29,5 +29,6 @@ def renamed(pairs: Sequence[Example], english: Truecaser) -> list[Example]:
     for pair, names in named:
         if len(pair.source) <= _LONGEST:
             new, old = {name: another() for name in names}, re.compile(rf"\b(?:{'|'.join(names)})\b")
-            made.append(Example(*(old.sub(lambda found: new[found[0]], side) for side in pair[:2])))  # noqa: B023
+            sides = [old.sub(lambda found: new[found[0]], side) for side in pair[:2]]  # noqa: B023
+            made.append(Example(sides[0], sides[1]))
     return made
