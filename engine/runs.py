@@ -2,8 +2,7 @@
 
 import re
 import shutil
-import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cached_property
@@ -11,10 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from engine import events, liveness
-from engine.data.examples import Example, fingerprints
 from engine.errors import SeqdeckError, UsageError, damaged
 from engine.history import History
 from engine.spec import Spec
@@ -200,14 +196,6 @@ class Run:
     @property
     def asked_to_stop(self) -> bool:
         return self._stop.exists()
-
-    def trained_on(self, examples: Sequence[Example]) -> int:
-        """How many of the examples have a source that is in the run's training data."""
-        try:
-            with (self.folder / ROWS).open("rb") as stored, np.load(stored) as file:
-                return int(np.isin(fingerprints(examples), file["seen"]).sum())
-        except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile) as error:
-            raise damaged(self.folder / ROWS, error) from error
 
     def exported(self) -> list[Path]:
         """The run's bundles, each named for its step, the best one last."""

@@ -41,6 +41,8 @@ def model_card(manifest: Manifest) -> str:
         lines.append(f"| {_plain(what)} | {figures['examples']:,} | {shown} |")
         signatures |= {figures["signature"]} if "signature" in figures else set()
     lines += [line for signature in signatures for line in ("", f"sacreBLEU signature: `{signature}`.")]
+    steps = [f"- {_plain(step[0].upper() + step[1:].replace('`', ''))}." for step in manifest.text.describe()]
+    lines += ["", "## What is done to text around the model", "", *(steps or ["Nothing but tokenising."])]
     lines += [
         "",
         "## Agreement with PyTorch",
@@ -53,6 +55,8 @@ def model_card(manifest: Manifest) -> str:
         "## Data, credit and terms",
         "",
         _plain(manifest.credit),
+        "",
+        _plain(manifest.holds),
     ]
     return "\n".join(lines) + "\n"
 

@@ -8,6 +8,7 @@ import pytest
 from engine import events
 from engine.errors import SeqdeckError
 from engine.runs import FORMAT, ROWS, Run
+from tests.support.commands import seqdeck
 
 
 def test_a_reader_gets_each_event_once_and_whole_while_they_are_written_in_pieces():
@@ -59,5 +60,6 @@ def test_a_stored_run_takes_the_present_format_once_it_is_written_to(stored):
 def test_cut_rows_are_named(stored, kept):
     rows = stored.folder / ROWS
     rows.write_bytes(rows.read_bytes()[:kept])
-    with pytest.raises(SeqdeckError, match=r"rows\.npz is missing or damaged"):
-        stored.trained_on([])
+    Path("words.txt").write_text("house\n")
+    result = seqdeck("eval", "old", "--data", "words.txt")
+    assert result.status == 1 and "rows.npz is missing or damaged" in result.err

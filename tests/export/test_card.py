@@ -24,3 +24,9 @@ def shape(name):
 @example("\x1b[2J\n# [click](http://example.org) <b>_x_</b>.tsv")
 def test_a_name_stays_text(name):
     assert shape(name) == shape("plain")
+
+
+def test_it_says_what_is_done_to_text_and_what_the_tokenizer_holds():
+    assert "Nothing but tokenising." in model_card(MANIFEST)
+    card = model_card(Bundle.find("translate").manifest)
+    assert "- Sentences are split by the rules for" in card and "The tokenizer holds the common words" in card

@@ -34,5 +34,6 @@ def run(args: Namespace) -> int:
     manifest = export_run(exported, args.out, precision=args.precision, test=test)
     size = sum(path.stat().st_size for path in args.out.iterdir())
     say(f"Exported step {manifest.step:,} of {exported.name} to {args.out}: {size / 1e6:.1f} MB, {manifest.precision}.")
+    say(manifest.holds)
     say(f"ONNX Runtime is within {manifest.parity['largest_difference']:.1e} of PyTorch. See {args.out / CARD}")
     return 0

@@ -161,7 +161,7 @@ def test_a_run_is_private_and_its_export_is_as_open_as_the_umask(home):
     assert [path for path in (home, *home.rglob("*")) if path.stat().st_mode & 0o077] == []
     before = os.umask(0o022)
     try:
-        assert seqdeck("export", "mine", "--out", "new").status == 0
+        assert "The tokenizer holds single characters." in seqdeck("export", "mine", "--out", "new").err
     finally:
         os.umask(before)
     assert {path.stat().st_mode & 0o777 for path in (Path("new"), *Path("new").iterdir())} == {0o755, 0o644}
