@@ -53,8 +53,6 @@ class Training:
     label_smoothing: float = 0.0
     consistency: float = 0.0  # how hard two readings of a row are made to agree; above 0, a step costs twice as much
     plain_epochs: int = 0  # dropout, consistency and splitting wait for this many: a corpus that is large gets none
-    hiding = 0.0
-    splitting = 0.0
     averaging: float = 0.0  # what is validated and kept is the weights' mean over about this last share of the steps
     schedule: str = "linear"
     warmup: int = 80  # steps

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from engine.config.checks import require
 from engine.data.tokenizers.words import WORD_LENGTH
@@ -22,9 +22,6 @@ class ModelConfig(ABC):
 
     width: int
     dropout: float
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return getattr(self, name, default)
 
     @abstractmethod
     def parameters(self, source: int, target: int) -> int:

@@ -13,13 +13,14 @@ import numpy as np
 
 import engine
 from engine import events
+from engine.config.families import DecoderOnlyConfig
 from engine.data.examples import Example
 from engine.data.formats.archives import paths_in
 from engine.data.ragged import Encoded, Ragged
 from engine.data.tokenizers import Subwords, Tokenizer, load_tokenizer
 from engine.errors import SeqdeckError, damaged
 from engine.runs import ROWS
-from engine.settings import Training
+from engine.settings import FeatureTraining, SubwordTraining, Training
 from engine.spec import Spec
 from engine.storage import home, reading, write_bytes, write_json
 from engine.training.batches import LONGEST_ROW
@@ -39,10 +40,11 @@ class Prepared(NamedTuple):
     def of_epoch(self, settings: Training, seed: int, epoch: int) -> Encoded:
         """The rows, with fresh noise in their sources if the settings ask for it."""
         source, random = self.rows.source, np.random.default_rng([seed, epoch, 1])
-        if settings.hiding:
+        if isinstance(settings, FeatureTraining) and settings.hiding:
             source = source.hidden(settings.hiding, random)
-        if settings.splitting and epoch >= settings.plain_epochs and isinstance(self.tokenizer, Subwords):
-            source = source.split(self.tokenizer.halves, settings.splitting, random)
+        splitting = settings.splitting if isinstance(settings, SubwordTraining) else 0.0
+        if splitting and epoch >= settings.plain_epochs and isinstance(self.tokenizer, Subwords):
+            source = source.split(self.tokenizer.halves, splitting, random)
         rows = self.rows._replace(source=source)
         return rows if rows.lengths.min() <= LONGEST_ROW else self.rows
 
@@ -105,9 +107,8 @@ def key_of(spec: Spec) -> str:
     ]
     files = [path for named in spec.files for path in paths_in(named)]
     asked += [spec.columns, spec.encoding, list(map(str, files))]
-    digest = hashlib.sha256(
-        json.dumps([*asked, settings.model.get("context"), settings.training.valid_examples]).encode()
-    )
+    context = settings.model.context if isinstance(settings.model, DecoderOnlyConfig) else None
+    digest = hashlib.sha256(json.dumps([*asked, context, settings.training.valid_examples]).encode())
     code = [path for part in ("data", "tasks", "text") for path in sorted((root / part).rglob("*.py"))]
     for path in (*code, root / "training/preparation.py", root / "training/splits.py", *files):
         with suppress(OSError), path.open("rb") as file:  # reading it as data will say what is wrong
