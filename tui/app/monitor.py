@@ -153,7 +153,8 @@ class Monitor(Vertical, can_focus=True):
         history = self.run.history
         if not history.ended:
             return text("Stopping…" if self.run.asked_to_stop else " ".join(history.notes), "yellow")
-        ending = text(run_text.ending(self.run), "red" if history.state == "failed" else "green")
+        colour = "red" if history.state == "failed" else "green" if run_text.went_well(self.run) else "yellow"
+        ending = text(run_text.ending(self.run), colour)
         return ending + text(" Enter chats." if history.exported else " Press n for the form.", "bold")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:

@@ -1,12 +1,17 @@
 """The Train and Runs tabs."""
 
 import re
+import threading
 from pathlib import Path
+
+import pytest
 
 from engine.runs import Run
 from tests.support.pilot import using
 from tests.support.toy import toy_file
 from tests.support.training import look, sets, tiny, train
+from tests.tui.test_run_text import finished
+from tui.usage import Usage
 
 
 def fill(user, **fields):
@@ -57,6 +62,9 @@ async def test_the_form_says_what_is_wrong():
         fill(user, set="widht=3")
         await user.press("ctrl+s")
         await user.see("Did you mean width?")
+        fill(user, set="width=63")
+        await user.press("ctrl+s")
+        await user.see("Settings    width=63", "heads")
         fill(user, set="", data="[bold]absent[/")
         await user.press("ctrl+s")
         await user.see("There is no file [bold]absent[/")
@@ -134,3 +142,26 @@ async def test_runs_are_sorted_filtered_compared_exported_and_deleted():
         assert [run.name for run in Run.all()] == ["tagger"]
         await user.press("c", *"Dogs")
         await user.see("Now talking to tagger", "│ Dogs")
+
+
+@pytest.mark.parametrize(("right", "colour"), [(0.0, "yellow"), (0.998, "green")])
+async def test_only_a_run_that_went_well_ends_in_green(right, colour):
+    finished((0, 4.0, 0.0), (900, 0.01, right))
+    async with using() as user:
+        await user.press("f5")
+        await user.see("finished")
+        await user.press("enter")
+        await user.see("run finished.")
+        assert user.app.query_one("#outcome").content.spans[0].style == colour
+
+
+async def test_a_run_can_be_left_while_it_is_being_read(monkeypatch):
+    finished((0, 4.0, 0.0))
+    may_end = threading.Event()
+    monkeypatch.setattr(Usage, "of", lambda *_: may_end.wait(60) and "")
+    async with using() as user:
+        await user.press("f5")
+        await user.see("finished")
+        await user.press(*["f5", "down", "enter", "f5", "up", "enter"] * 2)
+        may_end.set()
+        await user.see("run finished.")
