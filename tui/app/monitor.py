@@ -112,7 +112,7 @@ class Monitor(Vertical, can_focus=True):
 
     def _draw(self) -> None:
         run, history = self.run, self.run.history
-        if not (history.launched and self._readable) or self._reading:
+        if self._reading or not self._readable:
             return
         self._set("title", text(run_text.title(run), "bold") + text(f"  {self._load}", "dim"))
         self._set("facts", text(run_text.beginning(history.began) if history.began else "", "dim"))
