@@ -1,5 +1,6 @@
 """The app under Textual's Pilot, read as the text on its screen."""
 
+import asyncio
 import time
 from contextlib import asynccontextmanager
 
@@ -21,7 +22,10 @@ class User:
         for key in keys:
             self.app.post_message(Key(_character_to_key(key), key) if len(key) == 1 else Key(key, _NAMED.get(key)))
         await self.pilot.pause(0)
-        await self.app.held_keys.join()
+        handled = asyncio.create_task(self.app.held_keys.join())
+        while not handled.done() and self.app.return_code is None:  # an app that has crashed takes no more keys
+            await asyncio.wait([handled], timeout=0.1)
+        handled.cancel()
         await self.pilot.pause(0)
 
     @property
@@ -31,6 +35,7 @@ class User:
     async def see(self, *texts, gone=None, patience=60):
         deadline = time.monotonic() + patience
         while not all(text in self.text for text in texts) or (gone and gone in self.text):
+            assert self.app.return_code is None, "the app has ended"
             assert time.monotonic() < deadline, f"{texts} never showed, or {gone!r} never went:\n{self.text}"
             await self.pilot.pause(0.03)
         return self.text

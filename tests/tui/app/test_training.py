@@ -2,6 +2,7 @@
 
 import re
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,14 @@ from engine.runs import Run
 from tests.support.pilot import using
 from tests.support.toy import toy_file
 from tests.support.training import look, sets, tiny, train
-from tests.tui.test_run_text import finished
+from tests.tui import test_run_text
 from tui.usage import Usage
+
+
+def finished(*validations):
+    run = test_run_text.finished(*validations)
+    with run.writing(replace(run.spec, created="2025-01-01T00:00:00+00:00")):
+        pass
 
 
 def fill(user, **fields):
