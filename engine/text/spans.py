@@ -5,7 +5,7 @@ import re
 from engine.text.sentences import begins_with_noun
 from engine.text.truecasing import Truecaser
 
-PLACEHOLDERS = "①②③④⑤⑥⑦⑧⑨"
+PLACEHOLDERS = "①②③"  # sentences with more are too rare to learn from
 EMOJI = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\U000e0020-\U000e007f\ufe0f"
 ADDRESS = r"(?:https?://|www\.)[^\s<>\"]*[\w/]|(?<![\w.+-])[\w.+-]{1,64}@\w[\w-]*\.[\w.-]*\w"
 _PROTECTED = re.compile(rf"`[^`]{{1,300}}`|{ADDRESS}|[{PLACEHOLDERS}]")
@@ -36,7 +36,7 @@ def around_emoji(sentence: str) -> tuple[str, str, str]:
 
 
 def protected_spans(text: str) -> dict[str, str]:
-    """The addresses and the code in backticks, by their placeholders. Any beyond the ninth stay in the text."""
+    """The addresses and the code in backticks, by their placeholders. Any beyond the third stay in the text."""
     if not _MAY_PROTECT.search(text):
         return {}
     found = dict.fromkeys(_PROTECTED.findall(text))

@@ -34,6 +34,8 @@ def _respelt(pair: Pair) -> Pair:
     if "ß" in german:
         german = _OLD_SPELLING.sub(lambda found: found[0].replace("ß", "ss"), german)
     english = re.sub(r"(?<=\d) (?=\d{3}\b)", ",", english)
+    if "Mary" not in german and (name := re.search(r"\bMari[ae](?=s?\b)", german)):  # Tatoeba translates this name
+        english = re.sub(r"\bMary\b", name[0], english)
     if german.count('"') == 2 and '"' not in english:
         english = re.sub(r"(?<!\w)'(\w.*?)'(?!\w)", r'"\1"', english, count=1)
     if german.startswith("- ") != english.startswith("- "):

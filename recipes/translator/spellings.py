@@ -31,7 +31,8 @@ def lower_case(pair: Pair, chance: Random) -> Pair:
 
 
 def capitals(pair: Pair, chance: Random) -> Pair:
-    return Pair(pair.german.upper(), pair.english.upper()) if len(pair.german) < 36 else pair
+    """The model reads it truecased, so the English keeps its cases."""
+    return Pair(pair.german.upper(), pair.english) if len(pair.german) < 36 else pair
 
 
 def with_slip(pair: Pair, chance: Random) -> Pair:

@@ -7,6 +7,7 @@ import json
 import re
 import subprocess
 import time
+from dataclasses import asdict
 from pathlib import Path
 
 from engine.tasks import TASKS
@@ -23,7 +24,7 @@ def _config(folder):
     pieces = tokenizer._processor.id_to_piece(list(range(4, tokenizer.sizes[0])))
     (folder / "vocabulary").write_text("\n".join(pieces), encoding="utf-8")
     side = {"level": "bpe", "voc_file": "vocabulary", "tokenizer_cfg": {"model_file": "sentencepiece.model"}}
-    shape = settings.model
+    shape = asdict(settings.model)
     stack = {"type": "transformer", "num_heads": shape["heads"], "hidden_size": shape["width"], "layer_norm": "pre"}
     stack |= {"ff_size": shape["feed_forward"], "dropout": 0.1}
     stack |= {"embeddings": {"embedding_dim": shape["width"], "scale": True}}
