@@ -57,7 +57,7 @@ def learnt(request, tmp_path_factory):
         task=task,
         bundle=bundle,
         examples=examples,
-        texts=[example.source[:6] if task.open_ended else example.source for example in examples],
+        texts=[example.source.split()[0] if task.open_ended else example.source for example in examples],
         onnx=onnx,
         torch=in_torch(bundle),
         rows=task.encode(onnx.tokenizer, examples, onnx.settings),

@@ -42,7 +42,7 @@ class WordSplitting:
 
     @classmethod
     def fit(cls, counts: Mapping[str, int], contractions: Mapping[tuple[str, str], int] | None = None) -> Self:
-        """From how often a corpus has each word, and each contraction."""
+        """From how often a corpus has each word, and each contraction. One that is also a word stays whole."""
         words: Counter[str] = Counter()
         for word, count in counts.items():
             words[word.lower().replace("’", "'")] += count
@@ -59,7 +59,7 @@ class WordSplitting:
             at_spaces=sum(n for word, n in words.items() if word[1:] and word[-1] in ".,!?")
             > sum(map(words.__getitem__, ".,!?。，।")),
             clitics=sorted(clitics),
-            contractions={typed: parts for (typed, parts), n in expansions if n >= max(least, words[typed])},
+            contractions={typed: parts for (typed, parts), n in expansions if n >= max(least, 20 * words[typed])},
             signs="".join(sign for sign in _JOINERS if words[sign] > inside(sign)),
         )
 
