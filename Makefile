@@ -22,7 +22,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 screenshots: .venv/installed-dev
-	$(BIN)/python -m tests.screenshots
+	$(BIN)/python -m tests.tools.screenshots
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from engine.errors import UsageError
+from seqdeck.engine.errors import UsageError
 
-MOST_LANES = 4  # threads that each take a batch; by then Python's share of a step keeps one core busy
+MOST_WORKERS = 4  # threads that each take a batch; by then Python's share of a step keeps one core busy
 
 
 @dataclass(frozen=True)

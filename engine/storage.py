@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from engine.errors import SeqdeckError, damaged
+from seqdeck.engine.errors import SeqdeckError, damaged
 
 DRAFTS = ".seqdeck-*.part"  # files and folders that are being written
 _IN_HOME = frozenset({"runs", "pins", "cache", "history.jsonl", "launch.lock"})

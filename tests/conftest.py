@@ -5,10 +5,10 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
-from engine import hardware
-from engine.data.tokenizers import features
-from engine.storage import data_home
-from engine.tasks import TASKS
+from seqdeck.engine import hardware
+from seqdeck.engine.storage import data_home
+from seqdeck.engine.tasks import TASKS
+from seqdeck.engine.tokenizers import features
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
 for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES"):

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from engine.settings import Training
-from engine.tasks import TASKS
-from export.bundle import Bundle
+from seqdeck.engine.config.settings import Training
+from seqdeck.engine.tasks import TASKS
+from seqdeck.export.bundle.bundle import Bundle
 from tests.support.commands import seqdeck
 from tests.support.models import ask, exact
 from tests.support.toy import toy_file
-from tests.tables import TABLES, with_fresh_tables
+from tests.tools.tables import TABLES, with_fresh_tables
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
@@ -41,7 +41,7 @@ def test_the_commands_on_a_page_run_and_print_what_it_shows(page):
 
 
 def test_a_bundle_translates_without_seqdeck_as_the_manual_shows():
-    barred = "import sys; sys.modules |= dict.fromkeys(['engine', 'export', 'tui', 'torch', 'onnx'])\n"
+    barred = "import sys; sys.modules |= dict.fromkeys(['seqdeck', 'torch', 'onnx'])\n"
     script = barred + re.search(r"```python\n(.*?)```", PAGES["bundles.md"], re.DOTALL)[1]
     sentence, folder = TASKS["translate"].example, shutil.copytree(Bundle.find("translate").folder, "bundle")
     written = subprocess.check_output([sys.executable, "-c", script, folder, sentence], text=True)
@@ -49,7 +49,9 @@ def test_a_bundle_translates_without_seqdeck_as_the_manual_shows():
 
 
 def test_the_tables_are_those_of_the_registries():
-    assert [name for name, text in PAGES.items() if with_fresh_tables(text) != text] == [], "python -m tests.tables"
+    assert [name for name, text in PAGES.items() if with_fresh_tables(text) != text] == [], (
+        "python -m tests.tools.tables"
+    )
     assert all(f"registry: {name} -->" in "".join(PAGES.values()) for name in TABLES)
     assert [one.name for one in fields(Training) if f"`{one.name}" not in PAGES["training.md"]] == []
 

@@ -5,7 +5,7 @@ import urllib.request
 
 import pytest
 
-from engine.storage import data_home
+from seqdeck.engine.storage import data_home
 
 
 def test_a_request_never_reaches_its_server(monkeypatch):

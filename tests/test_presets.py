@@ -8,21 +8,21 @@ import numpy as np
 import pytest
 import torch
 
-from engine.data.ragged import PAD, UNK
-from engine.data.sets import read_examples
-from engine.decoding.interface import feed
-from engine.decoding.options import Options
-from engine.errors import SeqdeckError, UsageError
-from engine.probing.attention import attention
-from engine.probing.places import places
-from engine.tasks import TASKS
-from export.bundle import Bundle
-from export.graphs import parity
-from export.graphs.exporting import write_graphs
-from export.graphs.integers import calibrate
-from export.runtime.backend import open_backend
-from export.runtime.graph import Place
-from export.runtime.loading import load
+from seqdeck.engine.data.ragged import PAD, UNK
+from seqdeck.engine.data.sets import read_examples
+from seqdeck.engine.decoding.interface import feed
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.errors import SeqdeckError, UsageError
+from seqdeck.engine.probing.attention import attention
+from seqdeck.engine.probing.distributions import distributions
+from seqdeck.engine.tasks import TASKS
+from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.export.graphs import parity
+from seqdeck.export.graphs.exporting import write_graphs
+from seqdeck.export.graphs.quantization import calibrate
+from seqdeck.export.runtime.backend import open_backend
+from seqdeck.export.runtime.graph import Device
+from seqdeck.export.runtime.loading import load
 from tests.support.models import in_torch
 from tests.support.toy import toy_file
 from tests.support.training import sets, train
@@ -69,7 +69,7 @@ def outputs(model, texts, **options):
 
 
 def scores(model, data, rows):
-    """Log-probabilities at the real places of each of those rows, computed as one padded batch."""
+    """Log-probabilities at the real positions of each of those rows, computed as one padded batch."""
     network, source, target = model.network, data.source.padded(rows), data.target.padded(rows)
     found = feed(network, target, network.start(source))[0] if model.task.searches else network.label(source)
     return [row[:length] for row, length in zip(found, data.target.lengths[rows], strict=True)]
@@ -141,19 +141,19 @@ def test_onnx_is_pytorch(learnt):
 
 def test_the_export_check_measures_the_graphs_and_refuses_wrong_ones(learnt):
     ours, theirs = (parity.predictions(model.network, learnt.rows) for model in (learnt.onnx, learnt.torch))
-    found = parity.compare(onnx=ours, torch=theirs, rounded=theirs, unrounded=theirs, precision="fp32")
+    found = parity.compare(onnx=ours, torch=theirs, quantized=theirs, unquantized=theirs, precision="fp32")
     assert found["largest_difference"] == np.abs(ours - theirs).max() < 1e-3
     ours[-1, -1] += 0.01
     with pytest.raises(SeqdeckError, match="disagree"):
-        parity.compare(onnx=ours, torch=theirs, rounded=theirs, unrounded=theirs, precision="fp32")
+        parity.compare(onnx=ours, torch=theirs, quantized=theirs, unquantized=theirs, precision="fp32")
 
 
 def test_int8_answers_alike(learnt, tmp_path):
     folder = shutil.copytree(learnt.bundle.folder, tmp_path / "int8")
     network = learnt.torch.network._network
     write_graphs(network, learnt.torch, learnt.rows, folder, "int8", calibrate(network, learnt.rows))
-    rounded = replace(learnt.onnx, network=open_backend(folder, Place()))
-    assert outputs(rounded, learnt.texts) == outputs(learnt.torch, learnt.texts)
+    quantized = replace(learnt.onnx, network=open_backend(folder, Device()))
+    assert outputs(quantized, learnt.texts) == outputs(learnt.torch, learnt.texts)
 
 
 def test_a_moved_bundle_answers_the_same(learnt, tmp_path):
@@ -168,12 +168,14 @@ def test_a_moved_bundle_answers_the_same(learnt, tmp_path):
 
 def test_probing_shows_what_pytorch_computes(learnt):
     answer = learnt.task.answer(learnt.onnx, learnt.texts[1:2], Options(temperature=0))[0]
-    found = places(learnt.onnx, answer)
+    found = distributions(learnt.onnx, answer)
     np.testing.assert_allclose(
-        [place.log_probs for place in found], [place.log_probs for place in places(learnt.torch, answer)], atol=1e-3
+        [distribution.log_probs for distribution in found],
+        [distribution.log_probs for distribution in distributions(learnt.torch, answer)],
+        atol=1e-3,
     )
     said = [token.prob for token in answer.tokens]
-    assert [place.prob for place in found[: len(said)]] == pytest.approx(said, abs=1e-4)
+    assert [distribution.prob for distribution in found[: len(said)]] == pytest.approx(said, abs=1e-4)
     if learnt.task.searches and learnt.torch.network.attends:
         ours = attention(learnt.onnx, answer)
         np.testing.assert_allclose(ours.weights, attention(learnt.torch, answer).weights, atol=1e-4)

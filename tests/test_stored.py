@@ -19,7 +19,7 @@ def test_a_stored_run_lists_answers_exports_and_resumes(folder, home):
     assert seqdeck("reverse", "house", "--model", "old").out == "esuoh\n"
     assert seqdeck("export", "old", "--out", "new").status == 0
     assert seqdeck("resume", "old").status == 0
-    assert look("old").history.validations[-1].figures["exact_match"] == 1
+    assert look("old").history.validations[-1].metrics["exact_match"] == 1
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("bundle-*")), ids=lambda path: path.name)
@@ -27,4 +27,4 @@ def test_a_stored_bundle_answers_and_fine_tunes(folder):
     assert seqdeck("reverse", "house", "--model", folder).out == "esuoh\n"
     data = toy_file("reverse")
     run = train(["reverse", "--from", folder, "--data", data, "--valid", data, "--steps", 1])
-    assert run.history.validations[0].figures["exact_match"] == 1
+    assert run.history.validations[0].metrics["exact_match"] == 1

@@ -1,6 +1,6 @@
 """Refusing a value that makes no sense."""
 
-from engine.errors import UsageError
+from seqdeck.engine.errors import UsageError
 
 
 def require(holds: bool, rule: str) -> None:

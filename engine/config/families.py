@@ -1,12 +1,12 @@
-"""The sizes of each family of model. Its network is in the file of `engine.models` that `family` names."""
+"""The sizes of each family of model. Its network is in the file of `models/families/` that `family` names."""
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from typing import ClassVar
 
-from engine.config.checks import require
-from engine.data.tokenizers.words import WORD_LENGTH
-from engine.errors import unknown
+from seqdeck.engine.config.checks import require
+from seqdeck.engine.errors import unknown
+from seqdeck.engine.tokenizers.words import WORD_LENGTH
 
 MOST_PARAMETERS = 500_000_000  # 2 GB as fp32, and four times that in training
 _MOST_LAYERS = 128
@@ -41,7 +41,7 @@ class ModelConfig(ABC):
         self._check_family()
         require(
             self.parameters(_FEW_TOKENS, _FEW_TOKENS) <= MOST_PARAMETERS,
-            f"That model would have over {MOST_PARAMETERS:,} weights, which is the limit. Lower its sizes",
+            f"That model would have over {MOST_PARAMETERS:,} parameters, which is the limit. Lower its sizes",
         )
 
     def _check_family(self) -> None:  # noqa: B027
@@ -99,7 +99,7 @@ class DecoderOnlyConfig(TransformerConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class RnnSeq2SeqConfig(ModelConfig):
-    family = "recurrent_pair"
+    family = "rnn_seq2seq"
     may_be_zero = ("embedding",)
 
     cell: str
@@ -154,7 +154,7 @@ class CharHybridConfig(AttentionalConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class WindowLmConfig(ModelConfig):
-    family = "window_writer"
+    family = "window_lm"
 
     embedding: int
     kernel: int
@@ -173,7 +173,7 @@ class WindowLmConfig(ModelConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class RnnLmConfig(ModelConfig):
-    family = "recurrent_writer"
+    family = "recurrent_lm"
 
     cell: str
     embedding: int

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-from engine.errors import SeqdeckError, UsageError
+from seqdeck.engine.errors import SeqdeckError, UsageError
 
 SOURCE = {"source", "src", "quelle", "input", "original", "prompt", "question"}
 TARGET = {"target", "tgt", "trg", "ziel", "output", "translation", "übersetzung", "reference", "ref"}
@@ -52,14 +52,14 @@ class Columns(NamedTuple):
     ) -> tuple[list[int], int | None]:
         """Where they are, counted from 0. `first` is a row to show if one is not there."""
 
-        def place(one: str) -> int:
+        def position(one: str) -> int:
             found = [int(one) - 1] if one.isdecimal() else _called(one, names or [])
             if len(found) != 1 or not 0 <= found[0] < width:
                 how = "several columns" if len(found) > 1 else "no column"
                 raise SeqdeckError(f"{file} has {how} {one!r}. Its columns are {shown(names or first)}.")
             return found[0]
 
-        return list(map(place, self.source)), place(self.target) if self.target else None
+        return list(map(position, self.source)), position(self.target) if self.target else None
 
 
 def _called(name: str, names: Sequence[str]) -> list[int]:
@@ -85,5 +85,5 @@ def shown(cells: Sequence[str]) -> str:
     return ", ".join(f"{number}: {cell!r}" for number, cell in enumerate(cut, 1))
 
 
-def ambiguous(place: object, why: str, first: Sequence[str], example: str) -> SeqdeckError:
-    return SeqdeckError(f"{place}: {why} ({shown(first)}). Say which to read, such as with --columns {example}.")
+def ambiguous(position: object, why: str, first: Sequence[str], example: str) -> SeqdeckError:
+    return SeqdeckError(f"{position}: {why} ({shown(first)}). Say which to read, such as with --columns {example}.")

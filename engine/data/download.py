@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.errors import SeqdeckError
-from engine.storage import data_home
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.storage import data_home
 
 Progress = Callable[[float], None]  # told what share of a download is done
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.data.examples import Example
+from seqdeck.engine.data.examples import Example
 
 _WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
 _LONGEST = 120  # characters of a sentence; the work grows with its square, and a long one tells little

@@ -9,14 +9,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.data.columns import Columns
-from engine.data.files import texts_within
-from engine.data.formats import conll, conllu, format_of, is_plain
-from engine.data.formats.archives import files_at, unzipped
-from engine.data.formats.sentence import Sentence
-from engine.data.user_file import UserFile, failing_to_read, is_pipe
-from engine.errors import SeqdeckError
-from engine.text.lines import LONGEST_LINE, arriving_lines, split_lines
+from seqdeck.engine.data.columns import Columns
+from seqdeck.engine.data.files import texts_within
+from seqdeck.engine.data.formats import conll, conllu, format_of, is_plain
+from seqdeck.engine.data.formats.archives import files_at, unzipped
+from seqdeck.engine.data.formats.sentence import Sentence
+from seqdeck.engine.data.user_file import UserFile, failing_to_read, is_pipe
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.text.lines import LONGEST_LINE, arriving_lines, split_lines
 
 _BATCH = 2048  # inputs that are answered together
 

@@ -4,8 +4,8 @@ import random
 import re
 from collections.abc import Sequence
 
-from engine.data.examples import Example
-from engine.text.truecasing import Truecaser
+from seqdeck.engine.data.examples import Example
+from seqdeck.engine.text.truecasing import Truecaser
 
 _CAPITALISED = re.compile(r"(?<![\w'-])[A-ZÀ-Þ][a-zß-ÿ]{2,}(?![\w-])")
 _LONGEST = 140  # characters of a pair that is worth another reading

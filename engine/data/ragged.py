@@ -34,9 +34,9 @@ class Ragged:
 
     def padded(self, rows: Ids | slice = slice(None), width: int | None = None) -> Ids:
         """Those rows as one array, as wide as is asked or else as the longest, and at least one column."""
-        real, places = self.layout(rows, width)
+        real, positions = self.layout(rows, width)
         batch = np.full(real.shape + self.values.shape[1:], PAD, np.int64)
-        batch[real] = self.values[places]
+        batch[real] = self.values[positions]
         return batch
 
     def hidden(self, strength: float, random: "np.random.Generator") -> "Ragged":

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.data.columns import Columns
-from engine.data.examples import Example
-from engine.data.files import are_parallel, read_pairs, read_passages, read_tagged, read_words
-from engine.data.formats.archives import files_at
-from engine.data.user_file import UserFile
-from engine.errors import SeqdeckError
+from seqdeck.engine.data.columns import Columns
+from seqdeck.engine.data.examples import Example
+from seqdeck.engine.data.files import are_parallel, read_pairs, read_passages, read_tagged, read_words
+from seqdeck.engine.data.formats.archives import files_at
+from seqdeck.engine.data.user_file import UserFile
+from seqdeck.engine.errors import SeqdeckError
 
 FORMATS = {
     "reverse": "a word on each line",

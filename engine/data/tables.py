@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Literal
 
-from engine.data.columns import COUNTERS, SOURCE, TARGET, Columns, ambiguous, heading, is_header, shown
-from engine.data.formats.delimited import not_a_table
-from engine.data.formats.table import Row, Table
-from engine.errors import SeqdeckError, UsageError
+from seqdeck.engine.data.columns import COUNTERS, SOURCE, TARGET, Columns, ambiguous, heading, is_header, shown
+from seqdeck.engine.data.formats.delimited import not_a_table
+from seqdeck.engine.data.formats.table import Row, Table
+from seqdeck.engine.errors import SeqdeckError, UsageError
 
 Wanted = Literal["pairs", "sources", "texts"]  # `sources` are those of a table that may also have targets
 _MOST_TITLE_ROWS = 5
@@ -97,7 +97,7 @@ def _evident(
         width = found[-1] + 1
         if any(_filled(row.cells)[0] < found[0] for row in top):
             found = list(range(width))
-    place = f"{table.unit} {top[0].line}"
+    position = f"{table.unit} {top[0].line}"
     if len(found) == 1 and wanted != "pairs":
         return found, None, width
     if len(found) == 2 and wanted != "texts":
@@ -105,9 +105,9 @@ def _evident(
             table.file.note("Read the first column. --columns chooses otherwise.")
         return found[:1], found[1], width
     if len(found) < 2 and table.names is None and table.unit == "line":
-        raise not_a_table(table.file, place)
+        raise not_a_table(table.file, position)
     typed = [names[at] if names and names[at] else str(at + 1) for at in (found if found[1:] else [0, 0]) if found]
     example = shlex.quote(",".join(typed[: 2 if wanted == "pairs" else 1]) or "1,2")
     count = len(names) if names else width
     why = f"{count} columns" if count != 1 else "1 column"
-    raise ambiguous(f"{table.file}, {place}", why, names or top[0].cells[:width], example)
+    raise ambiguous(f"{table.file}, {position}", why, names or top[0].cells[:width], example)

@@ -13,9 +13,9 @@ from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import IO, Any, Self
 
-from engine.errors import SeqdeckError
-from engine.text.encoding import encoding_of
-from engine.text.lines import CHUNK, UNDECODED, decoded_lines
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.text.encoding import encoding_of
+from seqdeck.engine.text.lines import CHUNK, UNDECODED, decoded_lines
 
 LONGEST_DATA_LINE = 10_000_000
 LARGEST_FILE = 1 << 30

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.data.ragged import UNK, Ragged
-from engine.decoding.interface import Hypothesis, Prompt
+from seqdeck.engine.data.ragged import UNK, Ragged
+from seqdeck.engine.decoding.interface import Hypothesis, Prompt
 
 _ROWS = 64
 
@@ -24,5 +24,5 @@ def spell_unknown(model: Any, written: Sequence[tuple[Prompt, Hypothesis]], word
             _, state = model.step(tokens[:, column - 1, None], state)
             if len(rows := np.flatnonzero(tokens[:, column] == UNK)):
                 for row, spelt in zip(rows, model.spell(model.select(state, rows, rows)).tolist(), strict=True):
-                    if (place := column - len(prompts[row].prefix)) >= 0:
-                        hypotheses[row].spelt[place] = word(spelt)
+                    if (position := column - len(prompts[row].prefix)) >= 0:
+                        hypotheses[row].spelt[position] = word(spelt)

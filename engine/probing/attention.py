@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.answers import Answer
-from engine.data.ragged import Floats, Ragged
-from engine.errors import UsageError
-from engine.probing.places import END, token_name, work_of, written
-from engine.tasks import Model
+from seqdeck.engine.data.ragged import Floats, Ragged
+from seqdeck.engine.errors import UsageError
+from seqdeck.engine.probing.distributions import END, token_name, trace_of, written
+from seqdeck.engine.tasks import Model
+from seqdeck.engine.tasks.answers import Answer
 
 _MOST_TOKENS = 256
 
@@ -34,17 +34,17 @@ def attention(model: Model, answer: Answer, part: int = 0) -> Attention:
         raise UsageError("A tagger has no attention: each tag comes from fixed windows or a state over its words.")
     if not model.network.attends:
         raise UsageError("This model has no attention: all that it knows of its input is in a state of fixed size.")
-    work, network = work_of(answer), model.network
-    prompt, tokens = work.plan.prompts[part], written(work.parts[part])[:_MOST_TOKENS]
+    trace, network = trace_of(answer), model.network
+    prompt, tokens = trace.plan.prompts[part], written(trace.parts[part])[:_MOST_TOKENS]
     fed, state = np.array([[*prompt.prefix, *tokens[:-1]]]), network.start(Ragged.of([prompt.source]).padded())
     found = []
     for columns in np.split(fed, fed.shape[1] if network.stepwise else 1, axis=1):
         found.append(network.attention(columns, state)[0])
         state = network.step(columns, state)[1] if network.stepwise else state
     if prompt.source:
-        inputs = [*model.tokenizer.source_pieces(work.plan.sources[part]), END]
+        inputs = [*model.tokenizer.source_pieces(trace.plan.sources[part]), END]
     else:
         inputs = [token_name(model.tokenizer, token) for token in fed[0].tolist()]
     outputs = [token_name(model.tokenizer, token) for token in tokens]
-    outputs, inputs = ([work.plan.shown(part, token) for token in side] for side in (outputs, inputs))
+    outputs, inputs = ([trace.plan.shown(part, token) for token in side] for side in (outputs, inputs))
     return Attention(np.concatenate(found, axis=2)[:, :, -len(tokens) :], outputs, inputs)

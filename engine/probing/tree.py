@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 
-from engine.answers import Answer
-from engine.decoding.beam import beam_search
-from engine.decoding.interface import Hypothesis
-from engine.decoding.options import Options
-from engine.errors import UsageError
-from engine.probing.places import token_name, work_of, written
-from engine.tasks import Model
+from seqdeck.engine.decoding.beam import beam_search
+from seqdeck.engine.decoding.interface import Hypothesis
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.errors import UsageError
+from seqdeck.engine.probing.distributions import token_name, trace_of, written
+from seqdeck.engine.tasks import Model
+from seqdeck.engine.tasks.answers import Answer
 
 _WIDTH = 4
 _WIDEST = 16
@@ -25,9 +25,9 @@ class Node:
     finished: bool = False
     children: list["Node"] = field(default_factory=list)  # the one that led furthest, or to the best result, first
 
-    def merit(self) -> tuple[float, int]:
+    def sort_key(self) -> tuple[float, int]:
         own = (-self.rank if self.rank else -float("inf"), self.depth)
-        return self.children[0].merit() if self.children else own
+        return self.children[0].sort_key() if self.children else own
 
 
 def beam_tree(model: Model, answer: Answer, options: Options, part: int = 0) -> tuple[Node, int]:
@@ -36,7 +36,7 @@ def beam_tree(model: Model, answer: Answer, options: Options, part: int = 0) -> 
         raise UsageError("A tagger has no search: it picks every tag at once, each by itself.")
     if options.width > _WIDEST:
         raise UsageError(f"A tree is drawn for a beam of up to {_WIDEST}. /set beam {_WIDTH} narrows it.")
-    width, prompt = options.width if options.width > 1 else _WIDTH, work_of(answer).plan.prompts[part]
+    width, prompt = options.width if options.width > 1 else _WIDTH, trace_of(answer).plan.prompts[part]
     limit = min(prompt.limit, _OPEN_ENDED_TOKENS if model.task.open_ended and not options.max_tokens else _MOST_TOKENS)
     kept: list[Hypothesis] = []
     options = replace(options, beam=width, n_best=width)
@@ -45,7 +45,7 @@ def beam_tree(model: Model, answer: Answer, options: Options, part: int = 0) -> 
     for hypothesis in kept:
         path = tuple(written(hypothesis))
         nodes[path] = Node(
-            work_of(answer).plan.shown(part, token_name(model.tokenizer, path[-1])),
+            trace_of(answer).plan.shown(part, token_name(model.tokenizer, path[-1])),
             len(path),
             hypothesis.score,
             None,
@@ -55,5 +55,5 @@ def beam_tree(model: Model, answer: Answer, options: Options, part: int = 0) -> 
     for rank, result in enumerate(results, 1):
         nodes[tuple(written(result))].rank = rank
     for node in reversed(nodes.values()):
-        node.children.sort(key=Node.merit, reverse=True)
+        node.children.sort(key=Node.sort_key, reverse=True)
     return nodes[()], width

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from engine.text.spans import ADDRESS, EMOJI
+from seqdeck.engine.text.spans import ADDRESS, EMOJI
 
 _DECIMAL_POINT = frozenset({"en", "zh", "ja", "ko", "hi", "bn", "ta", "te", "th", "he", "ms", "ga", "mt", "sw", "ar"})
 _SIGN_WORDS = {

@@ -4,8 +4,8 @@ import codecs
 import re
 from collections.abc import Iterable
 
-from engine.errors import SeqdeckError, UsageError
-from engine.text.lines import UNDECODED
+from seqdeck.engine.errors import SeqdeckError, UsageError
+from seqdeck.engine.text.lines import UNDECODED
 
 _SAMPLE = 1 << 20
 # In a short file, a code page that hardly anyone uses would win over these.

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import Any, Self
 
-from engine.text import checks, spans, typography
-from engine.text.languages import language_of, word_count
-from engine.text.sentences import is_ended, split_sentences
-from engine.text.truecasing import Truecaser
-from engine.text.words import WordSplitting
+from seqdeck.engine.text import checks, spans, typography
+from seqdeck.engine.text.languages import language_of, word_count
+from seqdeck.engine.text.sentences import is_ended, split_sentences
+from seqdeck.engine.text.truecasing import Truecaser
+from seqdeck.engine.text.words import WordSplitting
 
 Pairs = Sequence[tuple[str, str]]
 _SAMPLE = 2000  # pairs that the choices are made on

@@ -2,7 +2,7 @@
 
 import re
 
-from engine.text.truecasing import Truecaser
+from seqdeck.engine.text.truecasing import Truecaser
 
 _MAY_SPLIT = re.compile(r"[.!?…؟।]\S* |[。！？].")
 _ENDED = re.compile(r"""[.!?…؟।。！？]["'”’»«“)\]」]*$""")

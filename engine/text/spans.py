@@ -2,8 +2,8 @@
 
 import re
 
-from engine.text.sentences import begins_with_noun
-from engine.text.truecasing import Truecaser
+from seqdeck.engine.text.sentences import begins_with_noun
+from seqdeck.engine.text.truecasing import Truecaser
 
 PLACEHOLDERS = "①②③"  # sentences with more are too rare to learn from
 EMOJI = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\U000e0020-\U000e007f\ufe0f"

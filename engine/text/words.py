@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
-from engine.data.graphemes import graphemes
-from engine.text.languages import UNSPACED
-from engine.text.truecasing import RARE
-from engine.text.typography import folded
+from seqdeck.engine.text.graphemes import graphemes
+from seqdeck.engine.text.languages import UNSPACED
+from seqdeck.engine.text.truecasing import RARE
+from seqdeck.engine.text.typography import folded
 
 _LETTER = r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff\xad\u200b\u2060]"  # with accents, vowel signs and soft hyphens
 _WORD = rf"""
@@ -117,14 +117,14 @@ class WordSplitting:
 
 def as_in_corpus(words: Sequence[str], known: Container[str], fold: str) -> list[str]:
     """The words with the quotes, dashes and letters of the corpus that has the words `known`."""
-    spelt = [
+    normalized = [
         word if word.isascii() or word in known else folded(word, fold).translate(_PLAIN) or word for word in words
     ]
-    if '"' in spelt and '"' not in known and "``" in known:
-        quotes = [index for index, word in enumerate(spelt) if word == '"']
+    if '"' in normalized and '"' not in known and "``" in known:
+        quotes = [index for index, word in enumerate(normalized) if word == '"']
         for number, index in enumerate(quotes):
-            spelt[index] = "''" if number % 2 else "``"
-    return spelt
+            normalized[index] = "''" if number % 2 else "``"
+    return normalized
 
 
 def _longest_first(text: str, known: Container[str]) -> Iterator[str]:
@@ -136,6 +136,6 @@ def _longest_first(text: str, known: Container[str]) -> Iterator[str]:
     return ("".join(units[start:end]) for start, end in pairwise(cuts))
 
 
-def _extends(text: str, place: int) -> bool:
+def _extends(text: str, position: int) -> bool:
     """Whether the character is the rest of the one before it, as a skin tone or a vowel sign is."""
-    return not text[place - 1].isspace() and len(graphemes(text[max(0, place - 2) : place + 1])[-1]) > 1
+    return not text[position - 1].isspace() and len(graphemes(text[max(0, position - 2) : position + 1])[-1]) > 1

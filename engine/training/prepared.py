@@ -11,19 +11,19 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-import engine
-from engine import events
-from engine.config.families import DecoderOnlyConfig
-from engine.data.examples import Example
-from engine.data.formats.archives import paths_in
-from engine.data.ragged import Encoded, Ragged
-from engine.data.tokenizers import Subwords, Tokenizer, load_tokenizer
-from engine.errors import SeqdeckError, damaged
-from engine.runs import ROWS
-from engine.settings import FeatureTraining, SubwordTraining, Training
-from engine.spec import Spec
-from engine.storage import home, reading, write_bytes, write_json
-from engine.training.batches import LONGEST_ROW
+from seqdeck import engine
+from seqdeck.engine.config.families import DecoderOnlyConfig
+from seqdeck.engine.config.settings import FeatureTraining, SubwordTraining, Training
+from seqdeck.engine.data.examples import Example
+from seqdeck.engine.data.formats.archives import paths_in
+from seqdeck.engine.data.ragged import Encoded, Ragged
+from seqdeck.engine.errors import SeqdeckError, damaged
+from seqdeck.engine.runs import events
+from seqdeck.engine.runs.run import ROWS
+from seqdeck.engine.runs.spec import Spec
+from seqdeck.engine.storage import home, reading, write_bytes, write_json
+from seqdeck.engine.tokenizers import Subwords, Tokenizer, load_tokenizer
+from seqdeck.engine.training.batches import LONGEST_ROW
 
 _VALID = "valid.json"
 _RECEIPT = "prepared.json"
@@ -48,8 +48,8 @@ class Prepared(NamedTuple):
         rows = self.rows._replace(source=source)
         return rows if rows.lengths.min() <= LONGEST_ROW else self.rows
 
-    def save(self, folder: Path, key: str, told: Sequence[events.Event]) -> None:
-        """`told` is what was said while preparing it. The receipt goes last, to vouch for the rest."""
+    def save(self, folder: Path, key: str, emitted: Sequence[events.Event]) -> None:
+        """`emitted` has the events from preparing it. The receipt goes last, to vouch for the rest."""
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _RECEIPT).unlink(missing_ok=True)
         self.tokenizer.save(folder)
@@ -60,7 +60,7 @@ class Prepared(NamedTuple):
             arrays[f"lengths_{index}"] = side.lengths
         np.savez(content := io.BytesIO(), **arrays)
         write_bytes(folder / ROWS, content.getbuffer())
-        write_json(folder / _RECEIPT, {"key": key, "told": list(map(events.to_line, told))})
+        write_json(folder / _RECEIPT, {"key": key, "told": list(map(events.to_line, emitted))})
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -88,7 +88,7 @@ def validation_examples(folder: Path) -> list[Example]:
         return [Example(*example) for example in stored]
 
 
-def shelf(spec: Spec) -> Path:
+def cache_folder(spec: Spec) -> Path:
     """Where a public corpus stays when its runs are gone. Nothing of a user's own files is kept outside a run."""
     return home() / "cache" / f"{spec.corpus}-{spec.settings.tokens}"
 
@@ -109,7 +109,7 @@ def key_of(spec: Spec) -> str:
     asked += [spec.columns, spec.encoding, list(map(str, files))]
     context = settings.model.context if isinstance(settings.model, DecoderOnlyConfig) else None
     digest = hashlib.sha256(json.dumps([*asked, context, settings.training.valid_examples]).encode())
-    code = [path for part in ("data", "tasks", "text") for path in sorted((root / part).rglob("*.py"))]
+    code = [path for part in ("data", "tasks", "text", "tokenizers") for path in sorted((root / part).rglob("*.py"))]
     for path in (*code, root / "training/preparation.py", root / "training/splits.py", *files):
         with suppress(OSError), path.open("rb") as file:  # reading it as data will say what is wrong
             digest.update(hashlib.file_digest(file, "sha256").digest())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from engine.data.ragged import Ids
+from seqdeck.engine.data.ragged import Ids
 
 _AHEAD = 2  # steps that may wait in the GPU's queue; with more, the clock would run ahead of the training
 

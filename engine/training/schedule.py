@@ -5,9 +5,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from engine.settings import Training
+from seqdeck.engine.config.settings import Training
 
-Merit = tuple[float, float]  # greater is better
+Score = tuple[float, float]  # greater is better
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Schedule:
     # The plateau rule:
     waited: int = 0
     tries: int = 0
-    best_merit: Merit | None = None
+    best_merit: Score | None = None  # the best score, by the name that checkpoints give it
     best_state: Any = None
 
     def rate(self, settings: Training, *, step: int, progress: float) -> float:
@@ -32,12 +32,12 @@ class Schedule:
             return settings.learning_rate * warm * settings.rate_decay**self.tries
         return settings.learning_rate * min(warm, (1 - progress) / settings.cooldown if settings.cooldown else 1.0)
 
-    def judge(self, settings: Training, merit: Merit, state: Any) -> Any:
+    def judge(self, settings: Training, score: Score, state: Any) -> Any:
         """The plateau rule: after `patience` validations with no gain, return the best state, to go back to."""
         if settings.schedule != "plateau":
             return None
-        if self.best_merit is None or merit > self.best_merit:
-            self.best_merit, self.best_state, self.waited = merit, copy.deepcopy(state), 0
+        if self.best_merit is None or score > self.best_merit:
+            self.best_merit, self.best_state, self.waited = score, copy.deepcopy(state), 0
             return None
         self.waited += 1
         if self.waited < settings.patience:

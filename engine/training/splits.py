@@ -2,48 +2,48 @@
 
 from collections.abc import Callable
 
-from engine.data.download import Progress
-from engine.data.examples import Example, Splits, hold_out, sample
-from engine.data.sets import DataSet, read_sets
-from engine.errors import UsageError
-from engine.events import Event, Noted, Working
-from engine.spec import Spec
-from engine.tasks import TASKS
+from seqdeck.engine.data.download import Progress
+from seqdeck.engine.data.examples import Example, Splits, hold_out, sample
+from seqdeck.engine.data.sets import DataSet, read_sets
+from seqdeck.engine.errors import UsageError
+from seqdeck.engine.runs.events import Event, Noted, Working
+from seqdeck.engine.runs.spec import Spec
+from seqdeck.engine.tasks import TASKS
 
 
-def load_splits(spec: Spec, tell: Callable[[Event], None]) -> Splits:
+def load_splits(spec: Spec, emit: Callable[[Event], None]) -> Splits:
     task = TASKS[spec.task]
 
     def downloading(name: str) -> Progress:
-        return lambda share: tell(Working(what=f"Downloading {name}", share=share))
+        return lambda share: emit(Working(what=f"Downloading {name}", share=share))
 
-    tell(Working(what=f"Reading {spec.corpus or 'your data'}"))
+    emit(Working(what=f"Reading {spec.corpus or 'your data'}"))
     if spec.corpus:
         corpus = task.corpus(spec.corpus)
         for other in corpus.draws_on:
             other.fetch(downloading(other.name))
         splits = corpus.load(downloading(corpus.name))
         splits.train[:] = corpus.derive(splits)
-        return _with_validation(splits, spec, tell)
-    sets = _read(spec, spec.data, tell)
+        return _with_validation(splits, spec, emit)
+    sets = _read(spec, spec.data, emit)
     weights = _weights_of(sets, spec)
-    splits = _with_validation(Splits([example for one in sets for example in one.examples], []), spec, tell)
+    splits = _with_validation(Splits([example for one in sets for example in one.examples], []), spec, emit)
     if len(sets) == 1 and not spec.weights:
         return splits
     train = []
     for one, weight in zip(sets, weights, strict=True):  # after the hold-out, so that no copy of a held source stays
         kept = [example for example in splits.train if example.origin == one.examples[0].origin]
         read = _repeated(kept, weight)
-        tell(Noted(text=f"{one.name}: {len(kept):,} examples at weight {weight:g}, so an epoch reads {len(read):,}."))
+        emit(Noted(text=f"{one.name}: {len(kept):,} examples at weight {weight:g}, so an epoch reads {len(read):,}."))
         train += read
     return Splits(train, splits.valid)
 
 
-def _read(spec: Spec, groups: list[list[str]], tell: Callable[[Event], None]) -> list[DataSet]:
+def _read(spec: Spec, groups: list[list[str]], emit: Callable[[Event], None]) -> list[DataSet]:
     sets = read_sets(spec.task, groups, spec.columns, spec.encoding)
     for one in sets:
         for note in one.notes:
-            tell(Noted(text=note))
+            emit(Noted(text=note))
     return sets
 
 
@@ -65,16 +65,16 @@ def _repeated(examples: list[Example], weight: float) -> list[Example]:
     return examples * times + (sample(examples, more) if more else [])
 
 
-def _with_validation(splits: Splits, spec: Spec, tell: Callable[[Event], None]) -> Splits:
+def _with_validation(splits: Splits, spec: Spec, emit: Callable[[Event], None]) -> Splits:
     if splits.valid and not spec.valid:
         return splits
     sources = {example.source for example in splits.train}
     if spec.valid:
-        valid = [example for one in _read(spec, spec.valid, tell) for example in one.examples]
+        valid = [example for one in _read(spec, spec.valid, emit) for example in one.examples]
         if overlap := sum(example.source in sources for example in valid):
-            tell(Noted(text=f"{overlap:,} of the {len(valid):,} validation inputs are in the training data too."))
+            emit(Noted(text=f"{overlap:,} of the {len(valid):,} validation inputs are in the training data too."))
         return Splits(splits.train, valid)
     if len(sources) < 2:
-        tell(Noted(text="The data has one distinct example, so validation can only show how well that is memorised."))
+        emit(Noted(text="The data has one distinct example, so validation can only show how well that is memorised."))
         return Splits(splits.train, splits.train[:1])
     return hold_out(splits.train, valid=min(1000, max(1, len(sources) // 20)))

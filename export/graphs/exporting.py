@@ -5,30 +5,30 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import engine
-from engine.data.corpora.words import WORDNET
-from engine.data.examples import Example
-from engine.data.ragged import Encoded
-from engine.data.tokenizers import load_tokenizer
-from engine.decoding.options import Options
-from engine.errors import SeqdeckError
-from engine.events import Began
-from engine.models.backend import torch_backend
-from engine.models.base import Network
-from engine.runs import Run
-from engine.spec import Spec
-from engine.storage import appearing
-from engine.tasks import TASKS, Model
-from engine.training.checkpoints import load_best
-from engine.training.prepared import Prepared, validation_examples
-from export.bundle import CARD, Manifest, checksum
-from export.card import model_card
-from export.graphs import parity, weights
-from export.graphs.integers import Ranges, calibrate, in_integers
-from export.graphs.trace import trace
-from export.overlap import run_id, seen_by_run
-from export.runtime.backend import open_backend
-from export.runtime.graph import Place
+from seqdeck import engine
+from seqdeck.engine.data.corpora.words import WORDNET
+from seqdeck.engine.data.examples import Example
+from seqdeck.engine.data.ragged import Encoded
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.models.backend import torch_backend
+from seqdeck.engine.models.base import Network
+from seqdeck.engine.runs.events import Began
+from seqdeck.engine.runs.run import Run
+from seqdeck.engine.runs.spec import Spec
+from seqdeck.engine.storage import appearing
+from seqdeck.engine.tasks import TASKS, Model
+from seqdeck.engine.tokenizers import load_tokenizer
+from seqdeck.engine.training.checkpoints import load_best
+from seqdeck.engine.training.prepared import Prepared, validation_examples
+from seqdeck.export.bundle.bundle import CARD, Manifest, checksum
+from seqdeck.export.bundle.card import model_card
+from seqdeck.export.bundle.overlap import run_id, seen_by_run
+from seqdeck.export.graphs import parity, weights
+from seqdeck.export.graphs.quantization import Ranges, calibrate, quantize
+from seqdeck.export.graphs.trace import trace
+from seqdeck.export.runtime.backend import open_backend
+from seqdeck.export.runtime.graph import Device
 
 _PARITY_EXAMPLES = 8
 _ROUNDED = ("start", "step", "read", "label")
@@ -52,9 +52,9 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
 
         if spec.corpus and (seen := seen_by_run(run)).public and seen.complete:
             seen.save(folder)
-        scores = {"validation, in PyTorch": {"examples": len(valid), **best.figures}}
+        scores = {"validation, in PyTorch": {"examples": len(valid), **best.metrics}}
         if test:
-            scores |= _test_scores(replace(model, network=open_backend(folder, Place())), test, f"{spec.corpus} test")
+            scores |= _test_scores(replace(model, network=open_backend(folder, Device())), test, f"{spec.corpus} test")
         manifest = Manifest(
             task=spec.task,
             preset=spec.preset,
@@ -83,25 +83,25 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
 def write_graphs(
     network: Network, model: Model, data: Encoded, folder: Path, precision: str, ranges: Ranges
 ) -> dict[str, Any]:
-    """Write the weights and the graphs, and return the figures of their parity check on `data`."""
+    """Write the weights and the graphs, and return the results of their parity check on `data`."""
     weights.store(network, folder, precision)
     graphs = trace(network, data.source.values.shape[1:])
     for graph in graphs.values():
         weights.link(graph, folder)
     for name in graphs.keys() & _ROUNDED:
-        if ranges and (rounded := in_integers(graphs[name], ranges)):
-            graphs[f"{name}.int8"] = rounded
+        if ranges and (quantized := quantize(graphs[name], ranges)):
+            graphs[f"{name}.int8"] = quantized
     for name, graph in graphs.items():
         (folder / f"{name}.onnx").write_bytes(graph.SerializeToString())
 
     try:
-        exported = parity.predictions(open_backend(folder, Place(exact=True)), data)
-        on_cpu = parity.predictions(open_backend(folder, Place()), data) if ranges else exported
+        exported = parity.predictions(open_backend(folder, Device(exact=True)), data)
+        on_cpu = parity.predictions(open_backend(folder, Device()), data) if ranges else exported
     except Exception as error:  # ONNX Runtime's errors have no common base
         raise SeqdeckError(f"The export failed: ONNX Runtime cannot run the graphs: {error}") from error
     stored = parity.predictions(torch_backend(weights.restore(folder, model.settings, model.tokenizer)), data)
-    unrounded = stored if precision == "fp32" else parity.predictions(model.network, data)
-    return parity.compare(onnx=exported, torch=stored, rounded=on_cpu, unrounded=unrounded, precision=precision)
+    unquantized = stored if precision == "fp32" else parity.predictions(model.network, data)
+    return parity.compare(onnx=exported, torch=stored, quantized=on_cpu, unquantized=unquantized, precision=precision)
 
 
 def _credit(spec: Spec) -> str:
@@ -117,5 +117,5 @@ def _hardware(run: Run) -> str:
 
 def _test_scores(model: Model, test: list[Example], name: str) -> dict[str, dict[str, Any]]:
     report = model.task.score(model, test, Options())
-    parts = {f"{name}: {part}": figures for part, figures in report.parts.items()}
+    parts = {f"{name}: {part}": metrics for part, metrics in report.parts.items()}
     return {f"{what}, in ONNX Runtime": found for what, found in (parts or {name: report.summary}).items()}

@@ -9,7 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from engine.models.layers import Norm, Rotate
+from seqdeck.engine.models.layers.transformer import Norm, Rotate
 
 _OPSET, _IR = 23, 11  # which have these operators; the exporter knows only older ones, so it is told that they are ours
 _DOMAIN = "fused"

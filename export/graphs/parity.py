@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.data.ragged import PAD, Encoded, Floats, Ids, batches_by_length
-from engine.decoding.interface import Labeller, feed
-from engine.errors import SeqdeckError
-from engine.training.batches import LONGEST_ROW
+from seqdeck.engine.data.ragged import PAD, Encoded, Floats, Ids, batches_by_length
+from seqdeck.engine.decoding.interface import Labeller, feed
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.training.batches import LONGEST_ROW
 
 TOLERANCE = 2e-3  # in log-probability; float32 noise is a hundredth of it
 ROUNDING_TOLERANCE = 0.02  # nats a prediction
@@ -54,7 +54,7 @@ def rehearse(backend: Any, data: Encoded, count: int) -> None:
         predict(backend, data, rows[batch])
 
 
-def compare(*, onnx: Floats, torch: Floats, rounded: Floats, unrounded: Floats, precision: str) -> dict[str, Any]:
+def compare(*, onnx: Floats, torch: Floats, quantized: Floats, unquantized: Floats, precision: str) -> dict[str, Any]:
     """`onnx` and `torch` are exact on the stored weights, `rounded` is what a CPU will answer, and `unrounded` is
     PyTorch on the checkpoint's weights."""
     difference = float(np.abs(onnx - torch).max()) if onnx.shape == torch.shape else np.inf
@@ -63,7 +63,7 @@ def compare(*, onnx: Floats, torch: Floats, rounded: Floats, unrounded: Floats, 
             f"The export failed: ONNX Runtime and PyTorch disagree by {difference:.2g} in log-probability, "
             f"where {TOLERANCE:g} is allowed. `seqdeck doctor` shows the versions in use."
         )
-    rounding = max(0.0, float((np.exp(unrounded) * (unrounded - rounded)).sum(axis=1).mean()))
+    rounding = max(0.0, float((np.exp(unquantized) * (unquantized - quantized)).sum(axis=1).mean()))
     if rounding > ROUNDING_TOLERANCE:
         raise SeqdeckError(
             f"The export failed: {precision} changes this model's predictions by {rounding:.3f} nats, "

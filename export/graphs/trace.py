@@ -12,8 +12,8 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from engine.models.base import Generator, Network, State, Tagger, of_source
-from export.graphs.fusion import fusing, made_standard
+from seqdeck.engine.models.base import Generator, Network, State, Tagger, of_source
+from seqdeck.export.graphs.fusion import fusing, made_standard
 
 OPSET = 18
 PREFIX = "network."  # of the weights' names in a graph
@@ -95,7 +95,7 @@ def trace(network: Network, features: tuple[int, ...]) -> dict[str, onnx.ModelPr
         graphs["select_sources"] = select_graph(True)
     if not network.stepwise:
         graphs["read"] = _graph(network, step, *at_once)
-    if network.watched():
+    if network.attention_captures():
         graphs["attention"] = _graph(
             network, lambda given: {"attention": network.attention(given["tokens"], given)}, *at_once
         )

@@ -1,7 +1,7 @@
 """A bundle's one copy of its weights.
 
 They are in a safetensors file, which PyTorch reads by name and the graphs read by offset, as ONNX external data. A
-graph widens fp16 or int8 to fp32 in nodes that ONNX Runtime folds away at load, so either provider can run it.
+graph dequantizes fp16 or int8 to fp32 in nodes that ONNX Runtime folds away at load, so either provider can run it.
 """
 
 import json
@@ -15,13 +15,13 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from engine import models
-from engine.data.tokenizers import Tokenizer
-from engine.errors import damaged
-from engine.models.base import Network
-from engine.settings import Settings
-from export.bundle import WEIGHTS
-from export.graphs.trace import PREFIX
+from seqdeck.engine import models
+from seqdeck.engine.config.settings import Settings
+from seqdeck.engine.errors import damaged
+from seqdeck.engine.models.base import Network
+from seqdeck.engine.tokenizers import Tokenizer
+from seqdeck.export.bundle.bundle import WEIGHTS
+from seqdeck.export.graphs.trace import PREFIX
 
 SCALE = ".scale"
 _LARGEST = 64  # an x86 chip without VNNI adds two products with bytes in 16 bits, which more would overflow
@@ -68,7 +68,7 @@ def link(model: onnx.ModelProto, folder: Path) -> None:
             tensor.external_data.add(key=key, value=str(value))
         return tensor
 
-    graph, initializers, widening = model.graph, [], []
+    graph, initializers, dequantizing = model.graph, [], []
     for traced in graph.initializer:
         name = traced.name.removeprefix(PREFIX)
         if name not in header:
@@ -78,21 +78,21 @@ def link(model: onnx.ModelProto, folder: Path) -> None:
         else:
             parts = [part for part in (name, name + SCALE) if part in header]
             initializers += [reference(part, part) for part in parts]
-            widening += _widened(parts, traced.name)
+            dequantizing += _dequantized(parts, traced.name)
     tables = {PREFIX + name: [name, name + SCALE] for name in header if name + SCALE in header}
-    nodes = [*widening]
+    nodes = [*dequantizing]
     for node in graph.node:
-        if node.op_type == "Gather" and node.input[0] in tables:  # only the rows that are looked up need widening
+        if node.op_type == "Gather" and node.input[0] in tables:  # only the rows that are looked up are dequantized
             rows = [f"{node.output[0]}.{part}" for part in tables[node.input[0]]]
             for table, found in zip(tables[node.input[0]], rows, strict=True):
                 nodes.append(helper.make_node("Gather", [table, node.input[1]], [found]))
-            nodes += _widened(rows, node.output[0])
+            nodes += _dequantized(rows, node.output[0])
         else:
             nodes.append(node)
     rebuild(graph, nodes, initializers)
 
 
-def _widened(parts: list[str], out: str) -> list[onnx.NodeProto]:
+def _dequantized(parts: list[str], out: str) -> list[onnx.NodeProto]:
     """From the values, and their scales if they have any."""
     cast = helper.make_node("Cast", parts[:1], [f"{out}.unscaled" if parts[1:] else out], to=TensorProto.FLOAT)
     return [cast, *(helper.make_node("Mul", [cast.output[0], scale], [out]) for scale in parts[1:])]

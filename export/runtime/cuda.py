@@ -6,8 +6,8 @@ from functools import cache
 
 import onnxruntime as ort
 
-from engine import hardware
-from export.runtime.graph import CUDA
+from seqdeck.engine import hardware
+from seqdeck.export.runtime.graph import CUDA
 
 _OLDEST_DRIVER = 580  # for CUDA 13
 _CHIPS = (7, 5), (8, 0), (8, 6), (8, 9), (9, 0), (12, 0)  # what the wheel has kernels for
@@ -22,7 +22,7 @@ def load_libraries() -> str:
 
 
 def diagnose(index: int, error: Exception) -> str:
-    """The likeliest cause of a failure to run on that GPU, with the mend."""
+    """The likeliest cause of a failure to run on that GPU, with the fix."""
     gpus = hardware.visible_gpus()
     if not hardware.gpus():
         return "No NVIDIA GPU was found. If there is one, install its driver and check that nvidia-smi lists it."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import onnxruntime as ort
 
-from engine import hardware
+from seqdeck.engine import hardware
 
 CUDA = "CUDAExecutionProvider"
 _FETCHED = ("log_probs", "attention", "characters")
@@ -21,40 +21,40 @@ class NoCuda(Exception):
 
 
 @dataclass(frozen=True)
-class Place:
+class Device:
     gpu: int | None = None
     threads: int | None = None
     exact: bool = False  # whether to pass over the graphs that compute in int8
 
     @property
-    def rounds(self) -> bool:
+    def quantized(self) -> bool:
         return self.gpu is None and not self.exact
 
     @property
-    def lanes(self) -> int:
-        return 1 if self.gpu is not None else self.threads or min(hardware.cores(), hardware.MOST_LANES)
+    def workers(self) -> int:
+        return 1 if self.gpu is not None else self.threads or min(hardware.cores(), hardware.MOST_WORKERS)
 
 
 class Graph:
     """Outputs named in `_FETCHED` come back as arrays. The others stay where they were computed, to be fed back."""
 
-    def __init__(self, path: Path, place: Place) -> None:
+    def __init__(self, path: Path, device: Device) -> None:
         options = ort.SessionOptions()
         options.log_severity_level = 4
         options.intra_op_num_threads = 1
         providers: list[Any] = ["CPUExecutionProvider"]
-        if place.gpu is not None:
+        if device.gpu is not None:
             # Without TF32, a GPU's answers are the CPU's.
-            providers.insert(0, (CUDA, {"device_id": place.gpu, "use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}))
+            providers.insert(0, (CUDA, {"device_id": device.gpu, "use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}))
         self._session = ort.InferenceSession(path, options, providers=providers, enable_fallback=0)
-        if place.gpu is not None and self._session.get_providers()[0] != CUDA:
+        if device.gpu is not None and self._session.get_providers()[0] != CUDA:
             raise NoCuda
         self.inputs: dict[str, list[int | str]] = {node.name: node.shape for node in self._session.get_inputs()}
-        device = ("cpu", 0) if place.gpu is None else ("cuda", place.gpu)
+        location = ("cpu", 0) if device.gpu is None else ("cuda", device.gpu)
         self._names = [node.name for node in self._session.get_outputs()]
-        self._outputs = [(name, *(("cpu", 0) if name in _FETCHED else device)) for name in self._names]
+        self._outputs = [(name, *(("cpu", 0) if name in _FETCHED else location)) for name in self._names]
         self._keys = [name.removeprefix("next_") for name in self._names]
-        self.binds = place.gpu is not None  # on a CPU, arrays are not copied, and are quicker to pass
+        self.binds = device.gpu is not None  # on a CPU, arrays are not copied, and are quicker to pass
 
     def __call__(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """The outputs by name, where `next_x` is given as `x`. Values that the graph has no use for are ignored."""

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine import hardware
-from engine.errors import SeqdeckError
-from engine.liveness import is_live
-from engine.tasks import Model
-from export.bundle import Bundle
-from export.runtime.backend import open_backend
-from export.runtime.graph import Place
+from seqdeck.engine import hardware
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.runs.liveness import is_live
+from seqdeck.engine.tasks import Model
+from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.export.runtime.backend import open_backend
+from seqdeck.export.runtime.graph import Device
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Lo
     tokenizer = bundle.tokenizer()
 
     def on(gpu: int | None, *, exact: bool = False) -> Model:
-        backend = open_backend(bundle.folder, Place(gpu, threads, exact))
+        backend = open_backend(bundle.folder, Device(gpu, threads, exact))
         if bundle.folder.parent.name == "bundles" and is_live(
             bundle.folder.parent.parent
         ):  # its run will replace it, so no graph can wait to be needed
@@ -42,7 +42,7 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Lo
         raise SeqdeckError(f"The bundle {bundle.folder} is damaged: {str(error).strip()}") from error
     if index is None or (device == "auto" and not hardware.gpus()):
         return Loaded(bundle, on_cpu, "CPU")
-    from export.runtime import cuda
+    from seqdeck.export.runtime import cuda
 
     try:
         cuda.load_libraries()

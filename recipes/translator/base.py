@@ -8,16 +8,16 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from engine import models
-from engine.data.sets import read_examples
-from engine.data.tokenizers import Subwords
-from engine.storage import appearing
-from engine.text import typography
-from engine.text.processing import Processing
-from engine.text.truecasing import Truecaser
-from export.bundle import Bundle, checksum
-from export.graphs import weights
 from recipes.translator.grow import grow
+from seqdeck.engine import models
+from seqdeck.engine.data.sets import read_examples
+from seqdeck.engine.storage import appearing
+from seqdeck.engine.text import typography
+from seqdeck.engine.text.processing import Processing
+from seqdeck.engine.text.truecasing import Truecaser
+from seqdeck.engine.tokenizers import Subwords
+from seqdeck.export.bundle.bundle import Bundle, checksum
+from seqdeck.export.graphs import weights
 
 SIZES = ("feed_forward=1024", "encoder_layers=6", "vocabulary=10000")
 _NOT_FOR_CASES = ("spellings", "copies", "dictionary")  # whose words are cased oddly on purpose, or stand alone

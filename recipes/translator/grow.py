@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
-from engine.config.families import EncoderDecoderConfig
-from engine.data.tokenizers.subwords import Subwords
-from engine.models.encoder_decoder import Network
+from seqdeck.engine.config.families import EncoderDecoderConfig
+from seqdeck.engine.models.families.encoder_decoder import Network
+from seqdeck.engine.tokenizers.subwords import Subwords
 
 _EMBEDDING = "embedding.weight"
 _BYTES = 260  # the marks and the single bytes come first, alike in every vocabulary

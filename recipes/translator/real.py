@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from engine.data.corpora.parallel import MIXED
 from recipes.translator.alignment import Aligned, Aligner
 from recipes.translator.cleaning import cleaned, plain
 from recipes.translator.dictionary import common_entries, one_sense_each
 from recipes.translator.pairs import Pair, key
 from recipes.translator.sources import by_set, keys_of, read_set, texts_in
+from seqdeck.engine.data.corpora.parallel import MIXED
 
 _BY_HAND = ("wmttest", "wiki", "ding_sent")
 # The sets that a program aligned, with the share of each that is dropped for the worst match of words.

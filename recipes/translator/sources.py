@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from engine.data.examples import Example
 from recipes.translator.pairs import Pair, key, sentences
+from seqdeck.engine.data.examples import Example
 
 
 def by_set(examples: Iterable[Example]) -> dict[str, list[Pair]]:

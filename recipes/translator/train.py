@@ -31,4 +31,4 @@ def arguments(sets: Path, model: str, run: str, minutes: str) -> list[str]:
 
 
 if __name__ == "__main__":
-    subprocess.run([sys.executable, "-m", "tui", *arguments(Path(sys.argv[1]), *sys.argv[2:])], check=True)
+    subprocess.run([sys.executable, "-m", "seqdeck", *arguments(Path(sys.argv[1]), *sys.argv[2:])], check=True)

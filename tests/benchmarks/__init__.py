@@ -1,1 +1,1 @@
-import export.graphs  # noqa: F401 (it quietens PyTorch, if it comes first)
+import seqdeck.export.graphs  # noqa: F401 (it quietens PyTorch, if it comes first)

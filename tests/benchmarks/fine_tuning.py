@@ -6,7 +6,7 @@ python -m tests.benchmarks.fine_tuning
 import re
 from pathlib import Path
 
-from engine.tasks import TASKS
+from seqdeck.engine.tasks import TASKS
 from tests.benchmarks.race import scratch
 from tests.support.commands import installed
 

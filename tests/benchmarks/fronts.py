@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 import pyte
 
-from engine.decoding.options import Options
-from engine.tasks import TASKS
-from export.bundle import PRETRAINED
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.tasks import TASKS
+from seqdeck.export.bundle.bundle import PRETRAINED
 from tests.benchmarks import peer_pipe, peers
 from tests.benchmarks.race import TURNS, milliseconds, race, row
 from tests.support.commands import SEQDECK

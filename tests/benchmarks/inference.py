@@ -15,11 +15,11 @@ import nltk
 import sacrebleu
 import torch
 
-from engine.decoding.options import Options
-from engine.tasks import TASKS
-from export.bundle import Bundle
-from export.graphs.exporting import export_run
-from export.runtime.loading import load
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.tasks import TASKS
+from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.export.graphs.exporting import export_run
+from seqdeck.export.runtime.loading import load
 from tests.benchmarks import fronts, peer_pipe, peers
 from tests.benchmarks.race import TURNS, milliseconds, race, row, scratch
 from tests.support.models import in_torch

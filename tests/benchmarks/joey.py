@@ -10,7 +10,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from engine.tasks import TASKS
+from seqdeck.engine.tasks import TASKS
 
 
 def _config(folder):

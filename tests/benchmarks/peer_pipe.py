@@ -12,13 +12,13 @@ from sentencepiece import SentencePieceProcessor
 def translate(engine, pieces, texts, *, beam=1, batch=32):
     """In batches of like length, each with the limit on its output that seqdeck has."""
     sources, outputs, waiting = [pieces.encode(text, out_type=str) for text in texts], [""] * len(texts), []
-    order = sorted(range(len(texts)), key=lambda place: -len(sources[place]))
+    order = sorted(range(len(texts)), key=lambda position: -len(sources[position]))
     for start in range(0, len(order), batch):
-        rows = [sources[place] for place in order[start : start + batch]]
+        rows = [sources[position] for position in order[start : start + batch]]
         how = {"beam_size": beam, "max_decoding_length": 2 * len(rows[0]) + 10, "asynchronous": len(texts) > batch}
         waiting += engine.translate_batch(rows, **how)
-    for place, found in zip(order, waiting, strict=True):
-        outputs[place] = pieces.decode((found.result() if len(texts) > batch else found).hypotheses[0])
+    for position, found in zip(order, waiting, strict=True):
+        outputs[position] = pieces.decode((found.result() if len(texts) > batch else found).hypotheses[0])
     return outputs
 
 

@@ -10,8 +10,8 @@ import ctranslate2
 import numpy as np
 from ctranslate2 import specs
 
-from engine.storage import data_home
-from export.bundle import Bundle
+from seqdeck.engine.storage import data_home
+from seqdeck.export.bundle.bundle import Bundle
 from tests.support.models import in_torch, shipped
 
 _SHAPE = {"rms_norm": True, "rotary_dim": 0, "rotary_interleave": False, "multi_query_attention": True}

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import psutil
 
-from engine import events
-from engine.settings import Budget
-from engine.training.checkpoints import load_last, save_last
+from seqdeck.engine.config.settings import Budget
+from seqdeck.engine.runs import events
+from seqdeck.engine.training.checkpoints import load_last, save_last
+from seqdeck.workflows.launch import resume
 from tests.benchmarks.race import scratch
 from tests.support.terminal import DOWN, F2, F3, F4, F5, LEFT, RIGHT, UP, Terminal, pasted
 from tests.support.training import kill_all, look, tiny, train, until
-from tui.launch import resume
 
 PRESSES = 40
 IDLE = 10  # seconds

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import psutil
 
-from engine.tasks import TASKS
+from seqdeck.engine.tasks import TASKS
+from seqdeck.tui.terminal.train_arguments import start
 from tests.benchmarks.race import scratch
 from tests.support.commands import SEQDECK
 from tests.support.training import look
-from tui.train_arguments import start
 
 
 def training(pairs, times):

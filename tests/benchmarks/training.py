@@ -16,12 +16,12 @@ import tarfile
 import time
 from pathlib import Path
 
-from engine.data.examples import words_and_tags
-from engine.decoding.options import Options
-from engine.runs import Run
-from engine.tasks import TASKS
-from export.bundle import Bundle
-from export.runtime.loading import load
+from seqdeck.engine.data.examples import words_and_tags
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.runs.run import Run
+from seqdeck.engine.tasks import TASKS
+from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.export.runtime.loading import load
 from tests.benchmarks import joey
 from tests.benchmarks.race import row, scratch
 
@@ -31,7 +31,7 @@ BLEU = 30
 
 def train(task, *words, code=ROOT):
     """The seconds that it took, and when each validation was seen."""
-    command = [sys.executable, "-P", "-m", "tui", "train", task, "--name", "run", *map(str, words)]
+    command = [sys.executable, "-P", "-m", "seqdeck", "train", task, "--name", "run", *map(str, words)]
     if run := Run.find("run"):
         run.delete()
     began, run, seen = time.monotonic(), Run("run"), []
@@ -48,7 +48,7 @@ def score(task):
     """Of the run's best checkpoint, on the whole of the validation part."""
     bundle = Bundle.find("run")
     examples = task.corpus(bundle.manifest.corpus).load().valid
-    return task.score(load(bundle, "cpu").model, examples, Options()).figures[task.metric.name]
+    return task.score(load(bundle, "cpu").model, examples, Options()).metrics[task.metric.name]
 
 
 def soonest(name, task, wanted, peer_seconds, ratios, against):
@@ -66,8 +66,8 @@ def soonest(name, task, wanted, peer_seconds, ratios, against):
 
 def beside_earlier(task, code, ratios):
     _, seen = train(task.name, code=code)
-    best = [one for _, one in seen if one.best][-1].figures[task.metric.name]
-    seconds = next(when for when, one in seen if one.figures[task.metric.name] == best)
+    best = [one for _, one in seen if one.best][-1].metrics[task.metric.name]
+    seconds = next(when for when, one in seen if one.metrics[task.metric.name] == best)
     return soonest(f"{task.name}-earlier", task, score(task), seconds, ratios, "the earlier default")
 
 

@@ -11,10 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from engine import pins, storage
-from engine.errors import SeqdeckError
-from engine.storage import appearing, write_bytes
-from tui.chat.input_history import InputHistory
+from seqdeck.engine import storage
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.runs import pins
+from seqdeck.engine.storage import appearing, write_bytes
+from seqdeck.tui.chat.input_history import InputHistory
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +34,7 @@ def names(folder="."):
 
 
 def python(code, **how):
-    start = "import os, signal; from pathlib import Path; from engine.storage import *\n"
+    start = "import os, signal; from pathlib import Path; from seqdeck.engine.storage import *\n"
     return subprocess.run([sys.executable, "-c", start + code], **how).returncode
 
 

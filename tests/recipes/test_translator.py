@@ -7,10 +7,10 @@ from random import Random
 import pytest
 import torch
 
-from engine.config.families import EncoderDecoderConfig
-from engine.data.tokenizers.subwords import Subwords
-from engine.models.encoder_decoder import Network
 from recipes.translator.grow import grow
+from seqdeck.engine.config.families import EncoderDecoderConfig
+from seqdeck.engine.models.families.encoder_decoder import Network
+from seqdeck.engine.tokenizers.subwords import Subwords
 
 for library in ("num2words", "wordfreq", "faker"):
     pytest.importorskip(library)

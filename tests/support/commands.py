@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
-from tui import cli
+from seqdeck.tui.cli import main as cli
 
 SEQDECK = str(Path(sys.executable).with_name("seqdeck"))
 

@@ -5,14 +5,14 @@ from functools import cache
 
 import numpy as np
 
-from engine.data.ragged import EOS, PAD
-from engine.data.tokenizers import load_tokenizer
-from engine.decoding.options import Options
-from engine.tasks import Model
-from export.bundle import Bundle
-from export.runtime.backend import open_backend
-from export.runtime.graph import Place
-from export.runtime.loading import load
+from seqdeck.engine.data.ragged import EOS, PAD
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.tasks import Model
+from seqdeck.engine.tokenizers import load_tokenizer
+from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.export.runtime.backend import open_backend
+from seqdeck.export.runtime.graph import Device
+from seqdeck.export.runtime.loading import load
 
 LETTERS = (4, 5, 6)
 
@@ -25,12 +25,12 @@ def shipped(task):
 @cache
 def exact(task):
     """The shipped model on its standard graphs, which do not round."""
-    return replace(shipped(task), network=open_backend(Bundle.find(task).folder, Place(threads=1, exact=True)))
+    return replace(shipped(task), network=open_backend(Bundle.find(task).folder, Device(threads=1, exact=True)))
 
 
 def in_torch(bundle):
-    from engine.models.backend import torch_backend
-    from export.graphs.weights import restore
+    from seqdeck.engine.models.backend import torch_backend
+    from seqdeck.export.graphs.weights import restore
 
     tokenizer, settings = load_tokenizer(bundle.folder), bundle.manifest.settings
     return Model(bundle.task, tokenizer, torch_backend(restore(bundle.folder, settings, tokenizer)), settings)
@@ -43,7 +43,7 @@ def ask(model, text, **options):
 class Table:
     """A stepper over three letters. What comes next is drawn at random from the seed and all that came before."""
 
-    stepwise, attends, lanes = False, False, 1
+    stepwise, attends, workers = False, False, 1
 
     def __init__(self, seed=0, *, ends=True):
         self._seed, self._ends = seed, ends

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 from textual.events import Key
 from textual.keys import _character_to_key
 
-from tui.app.app import Seqdeck
-from tui.chat.conversation import Conversation
+from seqdeck.tui.app.app import Seqdeck
+from seqdeck.tui.chat.conversation import Conversation
 
 _NAMED = {"space": " ", "slash": "/"}
 

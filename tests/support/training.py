@@ -9,12 +9,12 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from engine import liveness
-from engine.events import Launched
-from engine.runs import Run
+from seqdeck.engine.runs import liveness
+from seqdeck.engine.runs.events import Launched
+from seqdeck.engine.runs.run import Run
+from seqdeck.tui.terminal import train_arguments
+from seqdeck.workflows.worker import Worker
 from tests.support.toy import toy_file
-from tui import train_arguments
-from tui.worker import Worker
 
 
 def tiny(task, *words):
@@ -34,16 +34,16 @@ def train(words, *, name="run", stop_at=None):
 
 def work(run, spec, *, stop_at=None):
     """Be the run's training process, and ask it to stop after `stop_at` more steps."""
-    from engine.training.loop import _Leader
+    from seqdeck.engine.training.loop import _RankZero
 
-    steps, asked = count(1), _Leader.should_stop
-    _Leader.should_stop = lambda _: next(steps) == stop_at
+    steps, asked = count(1), _RankZero.should_stop
+    _RankZero.should_stop = lambda _: next(steps) == stop_at
     try:
         with run.writing(spec):
             run.append(Launched(pid=os.getpid(), host="here"))
             run.append(Worker(run).work())
     finally:
-        _Leader.should_stop = asked
+        _RankZero.should_stop = asked
     return look(run.name)
 
 
@@ -58,7 +58,7 @@ def look(name):
 
 
 def weights(run):
-    from engine.training.checkpoints import load_last
+    from seqdeck.engine.training.checkpoints import load_last
 
     return load_last(run)["weights"]
 

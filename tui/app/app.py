@@ -11,19 +11,19 @@ from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.widgets import Footer, OptionList, TabbedContent, Tabs
 
-from tui.app.chat import ChatTab
-from tui.app.dialogs import Notice
-from tui.app.help import help_page, keys_of
-from tui.app.keyboard import OrderedKeysApp
-from tui.app.menu import marked_line
-from tui.app.messages import Converse, OpenRun
-from tui.app.page import Page
-from tui.app.probe import ProbeTab
-from tui.app.runs import RunsTab
-from tui.app.theme import TERMINAL
-from tui.app.train import TrainTab
-from tui.chat.commands import COMMANDS
-from tui.chat.conversation import Conversation
+from seqdeck.tui.app.chat import ChatTab
+from seqdeck.tui.app.dialogs import Notice
+from seqdeck.tui.app.help import help_page, keys_of
+from seqdeck.tui.app.keyboard import OrderedKeysApp
+from seqdeck.tui.app.menu import marked_line
+from seqdeck.tui.app.messages import Converse, OpenRun
+from seqdeck.tui.app.page import Page
+from seqdeck.tui.app.probe import ProbeTab
+from seqdeck.tui.app.runs import RunsTab
+from seqdeck.tui.app.theme import TERMINAL
+from seqdeck.tui.app.train import TrainTab
+from seqdeck.tui.chat.commands import COMMANDS
+from seqdeck.tui.chat.conversation import Conversation
 
 
 class Seqdeck(OrderedKeysApp):

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from textual.widget import Widget
 
-from engine.errors import SeqdeckError
-from tui.printing import printable
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.tui.terminal.printing import printable
 
 Result = TypeVar("Result")
 

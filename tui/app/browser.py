@@ -9,15 +9,15 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.widgets import DataTable, Input, Static
 
-from engine.runs import Run
-from tui import run_list
-from tui.app import run_actions
-from tui.app.background import complain, in_background
-from tui.app.dialogs import steady
-from tui.app.messages import Converse, OpenRun
-from tui.app.overlay import MARKS, Overlay
-from tui.app.page import Page
-from tui.styled import text
+from seqdeck.engine.runs.run import Run
+from seqdeck.tui.app import run_actions
+from seqdeck.tui.app.background import complain, in_background
+from seqdeck.tui.app.dialogs import steady
+from seqdeck.tui.app.messages import Converse, OpenRun
+from seqdeck.tui.app.overlay import MARKS, Overlay
+from seqdeck.tui.app.page import Page
+from seqdeck.tui.terminal.styled import text
+from seqdeck.tui.views import run_list
 
 _EMPTY = "There are no runs yet.\n\nPress F3 to train a model; the first takes 20 seconds."
 _KEYS = "v another curve · a by step or by time · l log scale · ⏎ open in Train"
@@ -115,9 +115,9 @@ class Browser(Vertical):
         for at, row in enumerate(rows):
             row[0] = ("▸" if at == cursor else " ") + row[0]
         if not anew and rows and [row[1] for row in rows] == [row[1] for row in self._rows]:
-            for place, (old, new) in enumerate(zip(self._rows, rows, strict=True)):
+            for position, (old, new) in enumerate(zip(self._rows, rows, strict=True)):
                 for column in (column for column in range(len(new)) if old[column] != new[column]):
-                    self._table.update_cell_at((place, column), _cell(new[column]), update_width=True)  # type: ignore[arg-type]
+                    self._table.update_cell_at((position, column), _cell(new[column]), update_width=True)  # type: ignore[arg-type]
         else:
             arrow = " ▾" if self._descending else " ▴"
             self._table.clear(columns=True)

@@ -14,19 +14,19 @@ from textual.message import Message
 from textual.widgets import Button, OptionList, Static
 from textual.worker import Worker, get_current_worker
 
-from engine.errors import SeqdeckError
-from engine.tasks import TASKS
-from tui import remarks
-from tui.app.dialogs import Picker
-from tui.app.messages import OpenRun, Rested
-from tui.app.page import Page
-from tui.app.prompt import Prompt
-from tui.app.transcript import Transcript
-from tui.chat import rendering
-from tui.chat.commands import COMMANDS, described_models, respond
-from tui.chat.conversation import Conversation
-from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Reply, Show
-from tui.styled import text
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.tasks import TASKS
+from seqdeck.tui.app.dialogs import Picker
+from seqdeck.tui.app.messages import OpenRun, Rested
+from seqdeck.tui.app.page import Page
+from seqdeck.tui.app.prompt import Prompt
+from seqdeck.tui.app.transcript import Transcript
+from seqdeck.tui.chat import rendering
+from seqdeck.tui.chat.commands import COMMANDS, described_models, respond
+from seqdeck.tui.chat.conversation import Conversation
+from seqdeck.tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Reply, Show
+from seqdeck.tui.terminal.styled import text
+from seqdeck.tui.views import remarks
 
 _HINT = "Type or click one; Enter alone tries the first. F3 trains a model of yours."
 _SEARCHES = (

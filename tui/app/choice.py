@@ -8,8 +8,8 @@ from textual.message import Message
 from textual.reactive import var
 from textual.widgets import Static
 
-from tui.app.dialogs import Picker
-from tui.styled import text
+from seqdeck.tui.app.dialogs import Picker
+from seqdeck.tui.terminal.styled import text
 
 
 class Choice(Static, can_focus=True):

@@ -7,12 +7,12 @@ import numpy as np
 from rich.text import Text
 from textual.widget import Widget
 
-from tui.app.plot import Plot, Series
+from seqdeck.tui.app.plot import Plot, Series
 
 
 def series(name: str, events: Sequence[Any], x: str, y: str, colour: str, marker: str = "") -> Series:
-    """Two fields of some events, where `y` may also name one of their figures."""
-    values = [getattr(event, y) if hasattr(event, y) else event.figures.get(y) for event in events]
+    """Two fields of some events, where `y` may also name one of their metrics."""
+    values = [getattr(event, y) if hasattr(event, y) else event.metrics.get(y) for event in events]
     return Series(name, [getattr(event, x) for event in events], values, colour, marker)
 
 
@@ -20,10 +20,10 @@ def smoothed(line: Series) -> Series:
     """A centred mean, which does not lag, over a window that narrows towards both ends, which so stay true."""
     x, y = np.asarray(line.x, float), np.asarray(line.y, float)
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
-    places = np.arange(len(y))
-    reach = np.minimum(np.minimum(places, places[::-1]), len(y) // 20)
+    positions = np.arange(len(y))
+    reach = np.minimum(np.minimum(positions, positions[::-1]), len(y) // 20)
     sums = np.concatenate([[0], y.cumsum()])
-    means = (sums[places + reach + 1] - sums[places - reach]) / (2 * reach + 1)
+    means = (sums[positions + reach + 1] - sums[positions - reach]) / (2 * reach + 1)
     name = f"{line.name} (mean)" if line.name else "mean"
     return line._replace(name=name, x=x.tolist(), y=means.tolist())
 

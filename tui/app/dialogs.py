@@ -11,10 +11,10 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
-from tui.app.menu import Menu
-from tui.app.suggesting import Completing
-from tui.chat.words import last_path_choices
-from tui.styled import text
+from seqdeck.tui.app.menu import Menu
+from seqdeck.tui.app.suggesting import Completing
+from seqdeck.tui.chat.words import last_path_choices
+from seqdeck.tui.terminal.styled import text
 
 
 class Dialog(ModalScreen[str]):

@@ -11,17 +11,18 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widgets import Static
 
-from engine.decoding.options import Options
-from engine.probing.attention import Attention, attention
-from engine.probing.places import Choice, Place, places
-from tui.app.background import after_layout, in_background
-from tui.app.messages import Converse
-from tui.chat import probing
-from tui.chat.conversation import Conversation, Turn
-from tui.styled import text
-from tui.views import heatmap
-from tui.views.choices import choices, strip
-from tui.views.probabilities import visible
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.probing.attention import Attention, attention
+from seqdeck.engine.probing.distributions import Choice, TokenDistribution, distributions
+from seqdeck.tui.app.background import after_layout, in_background
+from seqdeck.tui.app.messages import Converse
+from seqdeck.tui.chat import probing
+from seqdeck.tui.chat.conversation import Conversation
+from seqdeck.tui.chat.turn import Turn
+from seqdeck.tui.terminal.styled import text
+from seqdeck.tui.views import heatmap
+from seqdeck.tui.views.choices import choices, strip
+from seqdeck.tui.views.probabilities import visible
 
 _VIEWS = ("attention", "beams", "compare")
 _LADDERS: dict[str, tuple[float | None, ...]] = {
@@ -109,14 +110,14 @@ class Explorer(Vertical, can_focus=True):
         return found[question]
 
     @property
-    def _places(self) -> list[Place]:
-        found = self._found.get("places")
+    def _distributions(self) -> list[TokenDistribution]:
+        found = self._found.get("distributions")
         return found if isinstance(found, list) else []
 
     def _choices(self) -> tuple[list[Choice], int]:
-        place = self._places[self.cursor]
-        listed = place.choices(max(2, min(40, self.query_one("#alternatives").size.height - 1)))
-        taken = [one.id for one in listed].index(place.chosen)
+        distribution = self._distributions[self.cursor]
+        listed = distribution.choices(max(2, min(40, self.query_one("#alternatives").size.height - 1)))
+        taken = [one.id for one in listed].index(distribution.chosen)
         return listed, taken if self._choice is None else min(self._choice, len(listed) - 1)
 
     def on_resize(self) -> None:
@@ -126,7 +127,7 @@ class Explorer(Vertical, can_focus=True):
         if (turn := self._turn) is None:
             return
         self._set("asked", text(f"{turn.origin}  ", "dim") + text(turn.answer.input[:300], "bold"))
-        found = self._finding("places", partial(places, turn.loaded.model, turn.answer))
+        found = self._finding("distributions", partial(distributions, turn.loaded.model, turn.answer))
         if found == []:
             found = "The model wrote nothing."
         if not isinstance(found, list):
@@ -134,58 +135,60 @@ class Explorer(Vertical, can_focus=True):
                 self._set(name, text((found or "Asking the model…") * (name == "strip"), "dim"))
             return
         self.cursor = min(self.cursor, len(found) - 1)
-        place, dials = found[self.cursor], self._dials if turn.task.searches else None
+        distribution, dials = found[self.cursor], self._dials if turn.task.searches else None
         tokens = strip(found, self.cursor, (self.size.width, self.size.height // 5))
         if (height := tokens.plain.count("\n") + 1) != self._strip_height:
             self.query_one("#strip").styles.height = self._strip_height = height
             after_layout(self, self._draw)  # the panels below have another height then
         self._set("strip", tokens)
-        self._set("alternatives", choices(place, self.cursor + 1, *self._choices(), dials))
-        self._set("view", self._side(turn, place))
+        self._set("alternatives", choices(distribution, self.cursor + 1, *self._choices(), dials))
+        self._set("view", self._side(turn, distribution))
         settings = [
             f"{key}/{key.upper()} {name.replace('_', '-')} {getattr(dials, name, None) or 'off'}"
             for key, name in zip("tkp", _LADDERS, strict=True)
         ]
-        left = f" → {int((place.chances(dials) > 0).sum()):,} survive" if dials else ""
+        left = f" → {int((distribution.chances(dials) > 0).sum()):,} survive" if dials else ""
         self._set("dials", text("  ".join(settings) + left if dials else ""))
 
-    def _side(self, turn: Turn, place: Place) -> RenderableType:
+    def _side(self, turn: Turn, distribution: TokenDistribution) -> RenderableType:
         """A tall window has room for the next view as well, below the attention."""
-        side, found = self.query_one("#side"), self._viewed(self._view, turn, place)
+        side, found = self.query_one("#side"), self._viewed(self._view, turn, distribution)
         side.border_title, side.border_subtitle = self._view.title(), ""
         if not isinstance(found, Attention):
             return found
         layer, head = self._at["layer"] or len(found.weights), self._at["head"]
         side.border_title, side.border_subtitle = f"Attention, {heatmap.title(found, layer, head)}", heatmap.LEGEND
-        if place.offset >= len(found.outputs):
+        if distribution.offset >= len(found.outputs):
             return text(f"Attention is shown for the first {len(found.outputs)} tokens.", "dim")
         height = side.content_size.height
-        drawn = heatmap.HeatMap(found, layer, head, place.offset, height)
-        return Group(drawn, "", self._viewed("beams", turn, place)) if height > len(found.outputs) + 20 else drawn
+        drawn = heatmap.HeatMap(found, layer, head, distribution.offset, height)
+        return (
+            Group(drawn, "", self._viewed("beams", turn, distribution)) if height > len(found.outputs) + 20 else drawn
+        )
 
-    def _viewed(self, view: str, turn: Turn, place: Place) -> Any:
+    def _viewed(self, view: str, turn: Turn, distribution: TokenDistribution) -> Any:
         finders: dict[str, Callable[[], object]] = {
-            "attention": partial(attention, turn.loaded.model, turn.answer, place.part),
-            "beams": partial(probing.beams_of, turn, turn.options, place.part),
+            "attention": partial(attention, turn.loaded.model, turn.answer, distribution.part),
+            "beams": partial(probing.beams_of, turn, turn.options, distribution.part),
             "compare": partial(probing.searches_compared, turn),
         }
-        found = self._finding((view, place.part), finders[view])
+        found = self._finding((view, distribution.part), finders[view])
         return text(found or "Asking the model…", "dim") if found is None or isinstance(found, str) else found
 
     def _set(self, name: str, content: RenderableType) -> None:
         self.query_one(f"#{name}", Static).update(content, layout=name == "view")
 
     def action_move(self, by: int) -> None:
-        self.cursor, self._choice = max(0, min(self.cursor + by, len(self._places) - 1)), None
+        self.cursor, self._choice = max(0, min(self.cursor + by, len(self._distributions) - 1)), None
         self._draw()
 
     def action_choose(self, by: int) -> None:
-        if self._places:
+        if self._distributions:
             self._choice = max(0, self._choices()[1] + by)
             self._draw()
 
     def action_steer(self) -> None:
-        if self._places and self._turn and self._turn.task.searches:
+        if self._distributions and self._turn and self._turn.task.searches:
             listed, at = self._choices()
             replies = partial(probing.steer_to, self._conversation, self.cursor + 1, listed[at].id)
             self.post_message(Converse(f"/steer {self.cursor + 1} {visible(listed[at].text)}", replies, show=False))
@@ -198,7 +201,7 @@ class Explorer(Vertical, can_focus=True):
         self._draw()
 
     def action_cycle(self, what: str) -> None:
-        found = self._found.get(("attention", self._places[self.cursor].part)) if self._places else None
+        found = self._found.get(("attention", self._distributions[self.cursor].part)) if self._distributions else None
         if isinstance(found, Attention):
             layers, heads = found.weights.shape[:2]
             now = self._at[what] or 0

@@ -10,20 +10,20 @@ from textual.binding import Binding, BindingType
 from textual.containers import Grid, VerticalScroll
 from textual.widgets import Button, Input, Label, Static
 
-from engine.data.sets import FORMATS
-from engine.errors import SeqdeckError
-from engine.runs import Run
-from engine.tasks import TASKS, Task
-from tui.app.background import in_background
-from tui.app.choice import Choice
-from tui.app.dialogs import steady
-from tui.app.messages import OpenRun
-from tui.app.suggesting import Completing
-from tui.chat.commands import completions
-from tui.chat.rendering import problem
-from tui.chat.words import last_path_choices, last_word, paths_of, words_of
-from tui.styled import text
-from tui.train_arguments import start
+from seqdeck.engine.data.sets import FORMATS
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.runs.run import Run
+from seqdeck.engine.tasks import TASKS, Task
+from seqdeck.tui.app.background import in_background
+from seqdeck.tui.app.choice import Choice
+from seqdeck.tui.app.dialogs import steady
+from seqdeck.tui.app.messages import OpenRun
+from seqdeck.tui.app.suggesting import Completing
+from seqdeck.tui.chat.commands import completions
+from seqdeck.tui.chat.rendering import problem
+from seqdeck.tui.chat.words import last_path_choices, last_word, paths_of, words_of
+from seqdeck.tui.terminal.styled import text
+from seqdeck.tui.terminal.train_arguments import start
 
 _MOST_LISTED = 12
 

@@ -7,9 +7,9 @@ from rich.console import Group, RenderableType
 from textual.app import App
 from textual.binding import Binding, BindingType
 
-from tui.app.page import Page
-from tui.chat.commands import command_list
-from tui.styled import table, text
+from seqdeck.tui.app.page import Page
+from seqdeck.tui.chat.commands import command_list
+from seqdeck.tui.terminal.styled import table, text
 
 
 def keys_of(app: App[Any], binding: Binding) -> str:

@@ -7,7 +7,7 @@ from rich.table import Table
 from textual.strip import Strip
 from textual.widgets import OptionList
 
-from tui.styled import text
+from seqdeck.tui.terminal.styled import text
 
 _WIDEST_NAME = 40
 

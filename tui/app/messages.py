@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
-from engine.runs import Run
-from tui.chat.replies import Replies
+from seqdeck.engine.runs.run import Run
+from seqdeck.tui.chat.replies import Replies
 
 
 @dataclass

@@ -10,17 +10,17 @@ from textual.containers import Grid, Vertical, VerticalScroll
 from textual.message import Message
 from textual.widgets import Static
 
-from engine.figures import figure_name, is_share
-from engine.runs import Run
-from engine.tasks import metric_of
-from tui import run_text
-from tui.app.background import after_layout, complain, in_background
-from tui.app.curves import Curves, series, smoothed
-from tui.app.messages import Converse
-from tui.app.plot import Plot
-from tui.app.run_actions import resume_run
-from tui.styled import text
-from tui.usage import Usage
+from seqdeck.engine.runs.run import Run
+from seqdeck.engine.tasks import metric_of
+from seqdeck.engine.tasks.metrics.formatting import is_share, metric_label
+from seqdeck.tui.app.background import after_layout, complain, in_background
+from seqdeck.tui.app.curves import Curves, series, smoothed
+from seqdeck.tui.app.messages import Converse
+from seqdeck.tui.app.plot import Plot
+from seqdeck.tui.app.run_actions import resume_run
+from seqdeck.tui.terminal.styled import text
+from seqdeck.tui.views import run_text
+from seqdeck.tui.views.usage import Usage
 
 _PLOTS = ("score", "learning_rate", "gradient_norm", "tokens_per_second")  # beside the loss, as many as fit
 _BAR = 10
@@ -64,7 +64,7 @@ class Monitor(Vertical, can_focus=True):
         yield Static(id="facts")
         yield Static(id="pace")
         with Grid(id="plots"):
-            yield from (Curves(classes="extra" * (place > 1)) for place in range(4))
+            yield from (Curves(classes="extra" * (position > 1)) for position in range(4))
         with VerticalScroll(id="shown", can_focus=False):
             yield Static(id="samples")
         yield Static(id="outcome")
@@ -135,19 +135,19 @@ class Monitor(Vertical, can_focus=True):
         lines = [smoothed(training) if self._on["smooth"] else training, validation]
         end = max([history.step, *validation.x])
         loss.draw(Plot("loss", lines, end=end, log=self._on["log"]))
-        for place, curves in enumerate(one for one in others if one.display):
-            name = _PLOTS[(self._first_plot + place) % len(_PLOTS)]
+        for position, curves in enumerate(one for one in others if one.display):
+            name = _PLOTS[(self._first_plot + position) % len(_PLOTS)]
             if name == "score":
                 latest = run_text.score(self.run, history.validations[-1] if history.validations else None)
                 line = series("validation", history.validations, "step", metric, "green", "●")
-                curves.draw(Plot(latest or figure_name(metric), [line], end=end, share=is_share(metric)))
+                curves.draw(Plot(latest or metric_label(metric), [line], end=end, share=is_share(metric)))
             else:
                 form = ",.0f" if name == "tokens_per_second" else ".3g"
                 now = f" {getattr(history.steps[-1], name):{form}}" if history.steps else ""
                 line = series("", history.steps, "step", name, "magenta")
                 if self._on["smooth"] and name != "learning_rate":
                     line = smoothed(line)
-                curves.draw(Plot(figure_name(name) + now, [line], end=end))
+                curves.draw(Plot(metric_label(name) + now, [line], end=end))
 
     def _outcome(self) -> Text:
         history = self.run.history

@@ -11,14 +11,14 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.timer import Timer
 from textual.widgets import Static
 
-from engine.errors import SeqdeckError
-from engine.figures import figure_name, is_share
-from engine.runs import Run
-from engine.tasks import metric_of
-from tui.app.background import in_background
-from tui.app.curves import Curves, series
-from tui.app.plot import Plot
-from tui.styled import table, text
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.runs.run import Run
+from seqdeck.engine.tasks import metric_of
+from seqdeck.engine.tasks.metrics.formatting import is_share, metric_label
+from seqdeck.tui.app.background import in_background
+from seqdeck.tui.app.curves import Curves, series
+from seqdeck.tui.app.plot import Plot
+from seqdeck.tui.terminal.styled import table, text
 
 MARKS = (("●", "cyan"), ("■", "yellow"), ("▲", "green"), ("◆", "magenta"), ("×", "red"), ("+", "blue"))
 _CHOICES = {"axis": ("step", "seconds"), "figure": ("validation loss", "score", "training loss"), "log": (False, True)}
@@ -104,7 +104,7 @@ class Overlay(Horizontal):
         for run, metric, (mark, colour) in zip(runs, metrics, MARKS, strict=False):
             events = run.history.steps if figure == "training loss" else run.history.validations
             lines.append(series(run.name, events, str(axis), metric if figure == "score" else "loss", colour, mark))
-        title = ", ".join(dict.fromkeys(map(figure_name, metrics))) if figure == "score" else figure
+        title = ", ".join(dict.fromkeys(map(metric_label, metrics))) if figure == "score" else figure
         share = figure == "score" and all(map(is_share, metrics))
         self.query_one(Curves).draw(Plot(f"{title} by {axis}", lines, str(axis), log=bool(log), share=share))
         self.query_one("#differences", Static).update(

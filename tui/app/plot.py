@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from rich.text import Text
 
-from tui.app import scales
-from tui.styled import text
+from seqdeck.tui.app import scales
+from seqdeck.tui.terminal.styled import text
 
 _BRAILLE = 0x2800
 _DOT_BITS = np.array([[0x40, 0x80], [0x04, 0x20], [0x02, 0x10], [0x01, 0x08]])  # (row from the bottom, column)

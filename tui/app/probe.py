@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from textual.binding import BindingType
 from textual.widgets import Static
 
-from tui.app.explorer import Explorer
-from tui.app.page import Page
-from tui.chat.conversation import Conversation
+from seqdeck.tui.app.explorer import Explorer
+from seqdeck.tui.app.page import Page
+from seqdeck.tui.chat.conversation import Conversation
 
 _EMPTY = "There is no answer to look into yet.\n\nPress F2, ask a model something, and come back with F4."
 

@@ -8,11 +8,11 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import TextArea
 
-from tui.app.menu import Menu
-from tui.chat.commands import about, completions
-from tui.chat.input_history import InputHistory
-from tui.chat.words import last_word
-from tui.printing import printable
+from seqdeck.tui.app.menu import Menu
+from seqdeck.tui.chat.commands import about, completions
+from seqdeck.tui.chat.input_history import InputHistory
+from seqdeck.tui.chat.words import last_word
+from seqdeck.tui.terminal.printing import printable
 
 # A binding acts only after a trip through the app, by when keys that came in the same packet have overtaken it.
 _EDITS = {binding.key: binding.action for binding in Binding.make_bindings(TextArea.BINDINGS)}

@@ -13,16 +13,16 @@ from typing import IO
 from textual.notifications import SeverityLevel
 from textual.widget import Widget
 
-from engine.errors import SeqdeckError
-from engine.runs import Run
-from engine.settings import Budget
-from tui import launch
-from tui.app.background import complain, in_background
-from tui.app.dialogs import Notice, Picker, Question
-from tui.app.messages import OpenRun
-from tui.chat.words import path_of, paths_of
-from tui.printing import printable
-from tui.styled import text
+from seqdeck.engine.config.settings import Budget
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.runs.run import Run
+from seqdeck.tui.app.background import complain, in_background
+from seqdeck.tui.app.dialogs import Notice, Picker, Question
+from seqdeck.tui.app.messages import OpenRun
+from seqdeck.tui.chat.words import path_of, paths_of
+from seqdeck.tui.terminal.printing import printable
+from seqdeck.tui.terminal.styled import text
+from seqdeck.workflows import launch
 
 _FURTHER = {"1 minute": 1, "5 minutes": 5, "30 minutes": 30, "2 hours": 120}
 
@@ -115,7 +115,7 @@ def _show_command(asker: Widget, words: Sequence[str], *, goes_on: bool) -> None
 
 def _spawn(words: Sequence[str], log: IO[bytes], columns: int) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "tui", *words],
+        [sys.executable, "-P", "-m", "seqdeck", *words],
         stdin=subprocess.DEVNULL,
         stdout=log,
         stderr=log,

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from textual.binding import BindingType
 
-from tui.app.page import Page
+from seqdeck.tui.app.page import Page
 
 
 class RunsTab(Page):
     def keys(self) -> Sequence[BindingType]:
-        from tui.app.browser import Browser
+        from seqdeck.tui.app.browser import Browser
 
         return Browser.BINDINGS
 
     async def enter(self) -> None:
-        from tui.app.browser import Browser  # not needed for the first frame
+        from seqdeck.tui.app.browser import Browser  # not needed for the first frame
 
         if not self.children:
             await self.mount(Browser())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from textual.suggester import Suggester
 
-from tui.chat.words import last_word
+from seqdeck.tui.chat.words import last_word
 
 
 class Completing(Suggester):

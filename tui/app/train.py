@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 from textual.binding import BindingType
 
-from engine.runs import Run
-from tui.app.choice import Choice
-from tui.app.form import TrainForm
-from tui.app.page import Page
+from seqdeck.engine.runs.run import Run
+from seqdeck.tui.app.choice import Choice
+from seqdeck.tui.app.form import TrainForm
+from seqdeck.tui.app.page import Page
 
 
 class TrainTab(Page):
     wanted: str | None = None  # the run to show when the tab is next entered
 
     def keys(self) -> Sequence[BindingType]:
-        from tui.app.monitor import Monitor
+        from seqdeck.tui.app.monitor import Monitor
 
         return [*TrainForm.BINDINGS, *Monitor.BINDINGS]
 
     async def enter(self) -> None:
-        from tui.app.monitor import Monitor  # not needed for the first frame
+        from seqdeck.tui.app.monitor import Monitor  # not needed for the first frame
 
         if not self.children:
             self.wanted = self.wanted or next((run.name for run in reversed(Run.all()) if run.is_live), None)

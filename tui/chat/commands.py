@@ -10,20 +10,20 @@ from pathlib import Path
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from engine.data.examples import Splits
-from engine.decoding.options import NUMBERS, Options
-from engine.errors import SeqdeckError, UsageError, unknown
-from engine.tasks import TASKS
-from engine.text.lines import split_lines
-from export.bundle import Bundle, model_names
-from tui import remarks
-from tui.chat import probing, rendering
-from tui.chat.conversation import Conversation
-from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
-from tui.chat.saving import save
-from tui.chat.words import path_choices, path_of, typed_words, words_of
-from tui.styled import table, text
-from tui.train_arguments import arguments, choices_for, start
+from seqdeck.engine.data.examples import Splits
+from seqdeck.engine.decoding.options import NUMBERS, Options
+from seqdeck.engine.errors import SeqdeckError, UsageError, unknown
+from seqdeck.engine.tasks import TASKS
+from seqdeck.engine.text.lines import split_lines
+from seqdeck.export.bundle.bundle import Bundle, model_names
+from seqdeck.tui.chat import probing, rendering
+from seqdeck.tui.chat.conversation import Conversation
+from seqdeck.tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
+from seqdeck.tui.chat.saving import save
+from seqdeck.tui.chat.words import path_choices, path_of, typed_words, words_of
+from seqdeck.tui.terminal.styled import table, text
+from seqdeck.tui.terminal.train_arguments import arguments, choices_for, start
+from seqdeck.tui.views import remarks
 
 _PARTS = ("train", "valid", "test")
 
@@ -243,7 +243,7 @@ COMMANDS = {
         Command("/probs", "", "each token's probability and runners-up", probing.show_probs),
         Command("/attention", "[LAYER [HEAD]]", "where the model looked", probing.show_attention),
         Command("/beams", "", "the beam search as a tree", probing.show_beams),
-        Command("/steer", "N TOKEN", "put a token at place N, and go on from there", probing.steer),
+        Command("/steer", "N TOKEN", "put a token at position N, and go on from there", probing.steer),
         Command("/score", "TEXT", "how likely the model finds your own answer", probing.score),
         Command(
             "/compare",

@@ -2,38 +2,23 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from engine.answers import Answer
-from engine.decoding.options import Options
-from engine.errors import UsageError
-from engine.tasks import TASKS, Task
-from engine.tasks.generation import Generation, Plan
-from export.bundle import Bundle
-from tui import remarks
-from tui.chat import rendering
-from tui.chat.replies import Replies, Show
-from tui.styled import text
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.errors import UsageError
+from seqdeck.engine.tasks import TASKS
+from seqdeck.engine.tasks.answers import Answer
+from seqdeck.engine.tasks.generation import Generation, Plan
+from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.tui.chat import rendering
+from seqdeck.tui.chat.replies import Replies, Show
+from seqdeck.tui.chat.turn import Turn
+from seqdeck.tui.terminal.styled import text
+from seqdeck.tui.views import remarks
 
 if TYPE_CHECKING:
-    from export.runtime.loading import Loaded
-
-
-@dataclass(frozen=True, kw_only=True)
-class Turn:
-    task: Task
-    model: "Loaded | None"  # only the last turn keeps its model, which may be large and on a GPU
-    origin: str
-    options: Options
-    answer: Answer
-    seconds: float
-    reference: str | None = None
-
-    @property
-    def loaded(self) -> "Loaded":
-        assert self.model is not None
-        return self.model
+    from seqdeck.export.runtime.loading import Loaded
 
 
 class Conversation:
@@ -63,7 +48,7 @@ class Conversation:
         return self.turns[-1]
 
     def load(self, bundle: Bundle) -> "Loaded":
-        from export.runtime.loading import load
+        from seqdeck.export.runtime.loading import load
 
         held = self._loaded.get(bundle.task.name)
         return held if held and held.bundle == bundle else load(bundle, self._device, self._threads)

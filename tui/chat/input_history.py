@@ -3,7 +3,7 @@
 import json
 import os
 
-from engine.storage import home, private_folder
+from seqdeck.engine.storage import home, private_folder
 
 _KEPT = 1000
 

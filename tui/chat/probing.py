@@ -4,22 +4,22 @@ from dataclasses import replace
 
 from rich.console import Group, RenderableType
 
-from engine import pins
-from engine.decoding.options import Options
-from engine.errors import UsageError
-from engine.probing.attention import attention
-from engine.probing.places import MOST_PLACES, places
-from engine.probing.steering import scored, steered
-from engine.probing.tree import beam_tree
-from export.bundle import Bundle
-from tui import remarks
-from tui.chat.conversation import Conversation, Turn
-from tui.chat.replies import Replies, Show
-from tui.styled import text
-from tui.views import heatmap
-from tui.views.comparison import comparison
-from tui.views.probabilities import likelihood, probabilities
-from tui.views.tree import beams
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.errors import UsageError
+from seqdeck.engine.probing.attention import attention
+from seqdeck.engine.probing.distributions import MOST_POSITIONS, distributions
+from seqdeck.engine.probing.steering import scored, steered
+from seqdeck.engine.probing.tree import beam_tree
+from seqdeck.engine.runs import pins
+from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.tui.chat.conversation import Conversation
+from seqdeck.tui.chat.replies import Replies, Show
+from seqdeck.tui.chat.turn import Turn
+from seqdeck.tui.terminal.styled import text
+from seqdeck.tui.views import heatmap, remarks
+from seqdeck.tui.views.comparison import comparison
+from seqdeck.tui.views.probabilities import likelihood, probabilities
+from seqdeck.tui.views.tree import beams
 
 _MOST_SENTENCES = 5  # of a translation that get a picture each
 _SEARCHES = (
@@ -33,14 +33,14 @@ _OPEN_ENDED_TOKENS = 24
 
 
 def _parts(turn: Turn) -> range:
-    return range(min(_MOST_SENTENCES, len(turn.answer.work.parts)) if turn.answer.work else 1)
+    return range(min(_MOST_SENTENCES, len(turn.answer.trace.parts)) if turn.answer.trace else 1)
 
 
 def show_probs(conversation: Conversation, _: str) -> Replies:
     turn = conversation.last
-    found = places(turn.loaded.model, turn.answer)
-    hint = f"The first {MOST_PLACES:,} places. " * (len(found) == MOST_PLACES)
-    hint += "/steer N TOKEN puts another token at place N." * turn.task.searches
+    found = distributions(turn.loaded.model, turn.answer)
+    hint = f"The first {MOST_POSITIONS:,} positions. " * (len(found) == MOST_POSITIONS)
+    hint += "/steer N TOKEN puts another token at position N." * turn.task.searches
     yield Show(Group(probabilities(found), *[text(hint, "dim")] * bool(hint)))
 
 
@@ -85,8 +85,8 @@ def score(conversation: Conversation, own: str) -> Replies:
         raise UsageError("Write /score and then your own answer to the last input.")
     if refused := turn.task.refusal(own):
         raise UsageError(refused.notes[0])
-    yours, its = scored(turn.loaded.model, turn.answer, own), places(turn.loaded.model, turn.answer)
-    whose = "The steered answer" if any(place.forced == "steered" for place in its) else "The model's"
+    yours, its = scored(turn.loaded.model, turn.answer, own), distributions(turn.loaded.model, turn.answer)
+    whose = "The steered answer" if any(distribution.forced == "steered" for distribution in its) else "The model's"
     yield Show(Group(likelihood("Yours", yours), "", likelihood(whose, its)))
 
 

@@ -11,19 +11,19 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import InMemoryHistory
 from rich.live import Live
 
-from engine.errors import SeqdeckError
-from engine.runs import Run
-from engine.text.lines import LONGEST_LINE, arriving_lines
-from tui import remarks, run_text
-from tui.chat import rendering
-from tui.chat.commands import about, completions, respond
-from tui.chat.conversation import Conversation
-from tui.chat.input_history import InputHistory
-from tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
-from tui.chat.words import last_word
-from tui.launch import tell_of_live_runs
-from tui.printing import printable, say
-from tui.styled import Trimmed, console, text
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.runs.run import Run
+from seqdeck.engine.text.lines import LONGEST_LINE, arriving_lines
+from seqdeck.tui.chat import rendering
+from seqdeck.tui.chat.commands import about, completions, respond
+from seqdeck.tui.chat.conversation import Conversation
+from seqdeck.tui.chat.input_history import InputHistory
+from seqdeck.tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
+from seqdeck.tui.chat.words import last_word
+from seqdeck.tui.terminal.printing import printable, say
+from seqdeck.tui.terminal.styled import Trimmed, console, text
+from seqdeck.tui.views import remarks, run_text
+from seqdeck.tui.views.live_runs import tell_of_live_runs
 
 
 class _Completer(Completer):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rich.console import RenderableType
 
-from engine.runs import Run
+from seqdeck.engine.runs.run import Run
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.errors import UsageError
-from engine.storage import write_bytes
-from tui.chat.conversation import Turn
-from tui.printing import printable
+from seqdeck.engine.errors import UsageError
+from seqdeck.engine.storage import write_bytes
+from seqdeck.tui.chat.turn import Turn
+from seqdeck.tui.terminal.printing import printable
 
 
 def save(turns: Sequence[Turn], path: Path) -> None:

@@ -5,7 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
-from engine.errors import UsageError
+from seqdeck.engine.errors import UsageError
 
 _MOST_PATHS = 200
 

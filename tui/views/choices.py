@@ -1,4 +1,4 @@
-"""One place of an answer in detail: where it stands, and what else the model might have put there."""
+"""One position of an answer in detail: where it stands, and what else the model might have put there."""
 
 from collections.abc import Sequence
 
@@ -7,16 +7,21 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from engine.decoding.options import Options
-from engine.probing.places import Choice, Place
-from tui.styled import text
-from tui.views.probabilities import bar, colour, percent, visible
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.probing.distributions import Choice, TokenDistribution
+from seqdeck.tui.terminal.styled import text
+from seqdeck.tui.views.probabilities import bar, colour, percent, visible
 
 
-def strip(places: Sequence[Place], cursor: int, size: tuple[int, int]) -> Text:
+def strip(distributions: Sequence[TokenDistribution], cursor: int, size: tuple[int, int]) -> Text:
     """The tokens in lines that fit (width, height), each over a mark of its probability, around the cursor's line."""
     lines: list[list[int]] = [[]]
-    cells = [text(visible(place.text) + (f"/{place.name(place.chosen)}" if place.is_word else "")) for place in places]
+    cells = [
+        text(
+            visible(distribution.text) + (f"/{distribution.name(distribution.chosen)}" if distribution.is_word else "")
+        )
+        for distribution in distributions
+    ]
     used = 0
     for index, cell in enumerate(cells):
         if used and used + cell_len(cell.plain) > size[0]:
@@ -30,21 +35,27 @@ def strip(places: Sequence[Place], cursor: int, size: tuple[int, int]) -> Text:
     for line in lines[first : first + room]:
         tokens, marks = Text(no_wrap=True), Text(no_wrap=True)
         for index in line:
-            prob, shown = places[index].prob, cells[index].plain
-            mark, style = ("·", "dim") if places[index].forced else ("▁▂▃▄▅▆"[min(5, int(prob * 6))], colour(prob))
+            prob, shown = distributions[index].prob, cells[index].plain
+            mark, style = (
+                ("·", "dim") if distributions[index].forced else ("▁▂▃▄▅▆"[min(5, int(prob * 6))], colour(prob))
+            )
             tokens.append(shown, "bold reverse" if index == cursor else style).append(" ")
             marks.append(mark * cell_len(shown), style).append(" ")
         drawn += [marks, tokens]
     return Text("\n").join(drawn)
 
 
-def choices(place: Place, number: int, listed: Sequence[Choice], cursor: int, dials: Options | None) -> RenderableType:
+def choices(
+    distribution: TokenDistribution, number: int, listed: Sequence[Choice], cursor: int, dials: Options | None
+) -> RenderableType:
     """With `dials`, a last column gives each choice's chance of being sampled, or says that it is cut."""
-    if place.forced:
+    if distribution.forced:
         dials = None  # it was not drawn
-    chances = place.chances(dials) if dials else None
+    chances = distribution.chances(dials) if dials else None
     grid = Table(box=None, pad_edge=False, expand=True, padding=(0, 1, 0, 0), header_style="dim")
-    grid.add_column(f"place {number}" + (f", {place.forced}" if place.forced else ""), ratio=1, no_wrap=True)
+    grid.add_column(
+        f"position {number}" + (f", {distribution.forced}" if distribution.forced else ""), ratio=1, no_wrap=True
+    )
     grid.add_column("model", justify="right", width=5)
     grid.add_column("", width=6)
     grid.add_column("drawn" if dials else "", justify="right", width=5)
@@ -53,6 +64,9 @@ def choices(place: Place, number: int, listed: Sequence[Choice], cursor: int, di
         name = text(visible(choice.text), "bold reverse" if at == cursor else "dim strike" if cut else "")
         drawn = Text() if chances is None else text("cut", "dim") if cut else text(percent(chances[choice.id]))
         grid.add_row(
-            Text("✓ " if choice.id == place.chosen else "  ") + name, percent(choice.prob), bar(choice.prob, 6), drawn
+            Text("✓ " if choice.id == distribution.chosen else "  ") + name,
+            percent(choice.prob),
+            bar(choice.prob, 6),
+            drawn,
         )
     return grid

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from tui.styled import table, text
+from seqdeck.tui.terminal.styled import table, text
 
 _LONGEST = 2000  # characters of an answer that are compared
 
@@ -15,8 +15,8 @@ _LONGEST = 2000  # characters of an answer that are compared
 def comparison(answers: Sequence[tuple[str, str]]) -> RenderableType:
     """Each answer is a name and an output."""
     listing, first = table("", ""), answers[0][1]
-    for place, (name, output) in enumerate(answers):
-        same = place > 0 and output == first
+    for position, (name, output) in enumerate(answers):
+        same = position > 0 and output == first
         listing.add_row(text(name, "bold"), text("= the same", "dim") if same else _marked(first, output))
     return Group(listing, text("[Marked] is what differs from the first.", "dim"))
 

@@ -8,10 +8,10 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from engine.probing.attention import Attention
-from tui.printing import printable
-from tui.styled import text
-from tui.views.probabilities import visible
+from seqdeck.engine.probing.attention import Attention
+from seqdeck.tui.terminal.printing import printable
+from seqdeck.tui.terminal.styled import text
+from seqdeck.tui.views.probabilities import visible
 
 _SHADES = "·░▒▓█"
 _STEPS = (0.05, 0.15, 0.3, 0.6)
@@ -67,13 +67,13 @@ class HeatMap:
                     set_cell_size(part, widths[column]), "bold" if self.cursor is not None and column == focus else ""
                 )
             yield heading
-        for place in rows:
-            here = place == self.cursor
-            name = set_cell_size(outputs[place], label - 2).rstrip()
+        for position in rows:
+            here = position == self.cursor
+            name = set_cell_size(outputs[position], label - 2).rstrip()
             shown = Text(" " * (label - 2 - cell_len(name)), no_wrap=True).append(name, "bold reverse" if here else "")
             shown.append(" ▸" if here else "  ")
             for column in columns:
-                level, cell = bisect(_STEPS, weights[place, column]), widths[column]
+                level, cell = bisect(_STEPS, weights[position, column]), widths[column]
                 cells = _SHADES[level] * (cell if upright else cell - 1) if level else _SHADES[0]
                 shown.append(cells.ljust(cell), "cyan" if level else "dim")
             yield shown

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from engine.probing.places import Place
-from tui.chat.rendering import Stacked, tag_text
-from tui.styled import table, text
+from seqdeck.engine.probing.distributions import TokenDistribution
+from seqdeck.tui.terminal.styled import table, text
+from seqdeck.tui.views.tags import Stacked, tag_text
 
 _RIVALS = 3
 _WORTH_SHOWING = 0.001
@@ -27,9 +27,9 @@ def percent(prob: float) -> str:
     return f"{prob:.0%}" if prob >= 0.095 else f"{prob:.1%}" if prob >= 0.001 else "<.1%"
 
 
-def chance(place: Place) -> str:
+def chance(distribution: TokenDistribution) -> str:
     """What was typed has no chance to speak of."""
-    return "" if place.forced == "prompt" else percent(place.prob)
+    return "" if distribution.forced == "prompt" else percent(distribution.prob)
 
 
 def bar(prob: float, width: int) -> Text:
@@ -37,31 +37,35 @@ def bar(prob: float, width: int) -> Text:
     return Text(("█" * full + " ▏▎▍▌▋▊▉"[eighths])[:width].ljust(width), colour(prob))
 
 
-def probabilities(places: Sequence[Place]) -> RenderableType:
-    tagging = places[0].is_word
+def probabilities(distributions: Sequence[TokenDistribution]) -> RenderableType:
+    tagging = distributions[0].is_word
     listing = table("#", *(("word", "tag") if tagging else ("token",)), "prob", "", "runners-up", right=("#", "prob"))
-    for number, place in enumerate(places, 1):
-        rivals = (one for one in place.choices(_RIVALS + 1) if one.id != place.chosen and one.prob >= _WORTH_SHOWING)
+    for number, distribution in enumerate(distributions, 1):
+        rivals = (
+            one
+            for one in distribution.choices(_RIVALS + 1)
+            if one.id != distribution.chosen and one.prob >= _WORTH_SHOWING
+        )
         others = Text("  ").join(text(visible(one.text)) + text(f" {percent(one.prob)}", "dim") for one in rivals)
-        tag = [tag_text(place.name(place.chosen))] if tagging else []
-        token = text(visible(place.text), f"bold {colour(place.prob)}")
-        if place.forced == "prompt":
-            token = text(visible(place.text), "dim")
-        mark = text(place.forced, "italic") if place.forced else bar(place.prob, 8)
-        listing.add_row(text(str(number), "dim"), token, *tag, chance(place), mark, others)
+        tag = [tag_text(distribution.name(distribution.chosen))] if tagging else []
+        token = text(visible(distribution.text), f"bold {colour(distribution.prob)}")
+        if distribution.forced == "prompt":
+            token = text(visible(distribution.text), "dim")
+        mark = text(distribution.forced, "italic") if distribution.forced else bar(distribution.prob, 8)
+        listing.add_row(text(str(number), "dim"), token, *tag, chance(distribution), mark, others)
     return listing
 
 
-def likelihood(title: str, places: Sequence[Place]) -> RenderableType:
-    scored = [place for place in places if place.forced != "prompt"]
-    nats = -sum(float(place.log_probs[place.chosen]) for place in scored)
+def likelihood(title: str, distributions: Sequence[TokenDistribution]) -> RenderableType:
+    scored = [distribution for distribution in distributions if distribution.forced != "prompt"]
+    nats = -sum(float(distribution.log_probs[distribution.chosen]) for distribution in scored)
     summary = f" · log-probability {-nats:.2f} · {nats / math.log(2) / max(1, len(scored)):.2f} bits a token"
     columns = [
         [
-            text(visible(place.text), colour(place.prob)),
-            *([tag_text(place.name(place.chosen))] if place.is_word else []),
-            text(" ".join(filter(None, [chance(place), place.forced])), "dim"),
+            text(visible(distribution.text), colour(distribution.prob)),
+            *([tag_text(distribution.name(distribution.chosen))] if distribution.is_word else []),
+            text(" ".join(filter(None, [chance(distribution), distribution.forced])), "dim"),
         ]
-        for place in places
+        for distribution in distributions
     ]
     return Group(text(title, "bold") + text(summary, "dim"), Stacked(columns))

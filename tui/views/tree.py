@@ -6,8 +6,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from engine.probing.tree import Node
-from tui.styled import text
+from seqdeck.engine.probing.tree import Node
+from seqdeck.tui.terminal.styled import text
 
 
 def beams(root: Node, width: int) -> RenderableType:
@@ -25,7 +25,7 @@ def _lines(node: Node, lead: str, indent: str) -> Iterator[tuple[float, Text]]:
         while len(node.children) == 1:
             node = node.children[0]
             words += node.text
-        alive = node.merit()[0] > -float("inf")
+        alive = node.sort_key()[0] > -float("inf")
         if words:
             style = "bold" if not indent else "" if alive else "dim"
             yield node.score, Text.assemble((lead, "dim"), text(words.strip() or "␣", style), _fate(node))

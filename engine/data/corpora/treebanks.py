@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.data.corpora.base import Corpus
-from engine.data.corpora.nltk_data import nltk_corpus
-from engine.data.examples import Splits, tagged
+from seqdeck.engine.data.corpora.base import Corpus
+from seqdeck.engine.data.corpora.nltk_data import nltk_corpus
+from seqdeck.engine.data.examples import Splits, tagged
 
 
 def _read_brown(root: Path) -> Splits:
@@ -19,7 +19,7 @@ def _read_brown(root: Path) -> Splits:
 
 
 def _read_ewt(root: Path) -> Splits:
-    from engine.data.sets import read_examples
+    from seqdeck.engine.data.sets import read_examples
 
     paths = (root / f"ud_ewt/en_ewt-ud-{part}.conllu" for part in ("train", "dev", "test"))
     return Splits(*(read_examples("tag", [path]).examples for path in paths))

@@ -5,10 +5,10 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 from typing import Any
 
-from engine.data.corpora.treebanks import BROWN, EWT
-from engine.data.examples import Example, Splits, tagged, words_and_tags
-from engine.storage import data_home
-from engine.text.words import WordSplitting, as_in_corpus
+from seqdeck.engine.data.corpora.treebanks import BROWN, EWT
+from seqdeck.engine.data.examples import Example, Splits, tagged, words_and_tags
+from seqdeck.engine.storage import data_home
+from seqdeck.engine.text.words import WordSplitting, as_in_corpus
 
 # The tags of Universal Dependencies that the 12 older universal tags lack, as Brown's mapping has such words.
 COARSER = {"PROPN": "NOUN", "AUX": "VERB", "CCONJ": "CONJ", "SCONJ": "ADP", "PART": "PRT", "INTJ": "PRT"}
@@ -26,10 +26,10 @@ def _as_brown(sentence: Any, known: Container[str]) -> Iterator[tuple[str, str]]
     tags = [_BY_PENN.get(word["xpos"], COARSER.get(word["upos"], word["upos"])) for word in words]
     by_character = [tag for word, tag in zip(words, tags, strict=True) for _ in word["form"]]
     typed = _AS_BROWN.split(sentence.metadata["text"], known)
-    spelt = as_in_corpus(typed, known, "")
+    normalized = as_in_corpus(typed, known, "")
     if sum(map(len, typed)) == len(by_character):
         end = 0
-        for own, word in zip(typed, spelt, strict=True):
+        for own, word in zip(typed, normalized, strict=True):
             start, end = end, end + len(own)
             yield word, by_character[end - 1 if "-" in own else start]
 

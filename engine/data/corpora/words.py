@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.data.corpora.base import Corpus
-from engine.data.corpora.nltk_data import nltk_corpus
-from engine.data.examples import Example, Splits, hold_out
+from seqdeck.engine.data.corpora.base import Corpus
+from seqdeck.engine.data.corpora.nltk_data import nltk_corpus
+from seqdeck.engine.data.examples import Example, Splits, hold_out
 
 LONGEST = 32
 LONGEST_INPUT = 256

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from engine.data.formats import archives, conllu, delimited, json_lines, parquet, spreadsheet, tmx
-from engine.data.formats.table import Table
-from engine.data.user_file import UserFile
-from engine.errors import SeqdeckError
+from seqdeck.engine.data.formats import archives, conllu, delimited, json_lines, parquet, spreadsheet, tmx
+from seqdeck.engine.data.formats.table import Table
+from seqdeck.engine.data.user_file import UserFile
+from seqdeck.engine.errors import SeqdeckError
 
 _TABLES: dict[str, Callable[[UserFile], Table]] = {
     "Parquet": parquet.read,

@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path, PurePath
 from zipfile import ZipFile
 
-from engine.data.user_file import UserFile, check_size, failing_to_read
+from seqdeck.engine.data.user_file import UserFile, check_size, failing_to_read
 
 MARK = b"PK\x03\x04"
 _ZIP = "a zip within a zip or a folder"

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from engine.data.columns import Columns, ambiguous, is_header, shown
-from engine.data.formats.sentence import UNTAGGED, Sentence
-from engine.data.user_file import UserFile
-from engine.errors import SeqdeckError
+from seqdeck.engine.data.columns import Columns, ambiguous, is_header, shown
+from seqdeck.engine.data.formats.sentence import UNTAGGED, Sentence
+from seqdeck.engine.data.user_file import UserFile
+from seqdeck.engine.errors import SeqdeckError
 
 SUFFIXES = (".conll", ".bio", ".iob", ".iob2")
 _DOCUMENT = "-DOCSTART-"
@@ -59,7 +59,7 @@ def read(file: UserFile, columns: Columns | None, *, needs_tags: bool = True) ->
                 raise SeqdeckError(f"{file}, line {number}: expected a word in {width} columns, not {shown(cells)}.")
             sentence.words.append(cells[word])
             sentence.tags.append(cells[tag] if word != tag < len(cells) and cells[tag] else UNTAGGED)
-            sentence.places.append(len(sentence.lines) - 1)
+            sentence.positions.append(len(sentence.lines) - 1)
     if sentence.words:
         yield sentence
 
@@ -67,9 +67,9 @@ def read(file: UserFile, columns: Columns | None, *, needs_tags: bool = True) ->
 def rewritten(sentence: Sentence, tags: Sequence[str]) -> list[str]:
     """The sentence's lines with these tags in a new last column, which is how conlleval takes them."""
     lines = list(sentence.lines)
-    for place, tag in zip(sentence.places, tags, strict=True):
-        line = lines[place].rstrip()
-        lines[place] = line + (" " if " " in line and "\t" not in line else "\t") + tag
+    for position, tag in zip(sentence.positions, tags, strict=True):
+        line = lines[position].rstrip()
+        lines[position] = line + (" " if " " in line and "\t" not in line else "\t") + tag
     return lines
 
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from engine.data.columns import Columns
-from engine.data.formats.sentence import UNTAGGED, Sentence
-from engine.data.user_file import UserFile
-from engine.errors import SeqdeckError
+from seqdeck.engine.data.columns import Columns
+from seqdeck.engine.data.formats.sentence import UNTAGGED, Sentence
+from seqdeck.engine.data.user_file import UserFile
+from seqdeck.engine.errors import SeqdeckError
 
 _FIELDS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _FORM, _UPOS, _XPOS = 1, 3, 4
@@ -61,16 +61,16 @@ def _sentences(file: UserFile, word: int, tag: int) -> Iterator[Sentence]:
         sentence.lines.extend([*comments, line])
         comments.clear()
         try:
-            place = parse_id_value(cells[0])
+            position = parse_id_value(cells[0])
         except ParseException as error:
             raise SeqdeckError(f"{file}, line {number}: this is not CoNLL-U ({error}).") from error
-        if isinstance(place, tuple):  # a range (3-4) or an empty node (8.1)
+        if isinstance(position, tuple):  # a range (3-4) or an empty node (8.1)
             continue
         if len(cells) <= max(word, _UPOS) or not cells[word]:
             raise SeqdeckError(f"{file}, line {number}: a word of CoNLL-U needs ten columns, with tabs between them.")
         sentence.words.append(cells[word])
         sentence.tags.append("".join(cells[tag : tag + 1]) or UNTAGGED)
-        sentence.places.append(len(sentence.lines) - 1)
+        sentence.positions.append(len(sentence.lines) - 1)
     if sentence.words:
         yield sentence
 
@@ -89,11 +89,11 @@ def contractions(sentence: Sentence) -> tuple[tuple[str, str], ...]:
 def rewritten(sentence: Sentence, tags: Sequence[str], column: int) -> list[str]:
     """The sentence's lines, with these tags in that column."""
     lines = list(sentence.lines)
-    for place, tag in zip(sentence.places, tags, strict=True):
-        cells = lines[place].split("\t")
+    for position, tag in zip(sentence.positions, tags, strict=True):
+        cells = lines[position].split("\t")
         cells += [UNTAGGED] * (len(_FIELDS) - len(cells))
         cells[column] = tag
-        lines[place] = "\t".join(cells)
+        lines[position] = "\t".join(cells)
     return lines
 
 

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from engine.data.formats.table import Row, Table
-from engine.data.user_file import UserFile
-from engine.errors import SeqdeckError
+from seqdeck.engine.data.formats.table import Row, Table
+from seqdeck.engine.data.user_file import UserFile
+from seqdeck.engine.errors import SeqdeckError
 
 SUFFIXES = (".tsv", ".csv")
 _CELL = r'(?:"(?:[^"]|"")*+"|[^"\t]*+)'
@@ -41,9 +41,9 @@ def read(file: UserFile) -> Table:
     return Table(file, _parsed(file, separator), may_split_cells=True)
 
 
-def not_a_table(file: UserFile, place: str) -> SeqdeckError:
+def not_a_table(file: UserFile, location: str) -> SeqdeckError:
     return SeqdeckError(
-        f"{file}, {place}: expected a source and a target with a tab, a comma or a semicolon between them. "
+        f"{file}, {location}: expected a source and a target with a tab, a comma or a semicolon between them. "
         "For two parallel files, name both."
     )
 

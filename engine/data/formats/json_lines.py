@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from engine.data.formats.table import Table, of_records
-from engine.data.user_file import UserFile
-from engine.errors import SeqdeckError
+from seqdeck.engine.data.formats.table import Table, of_records
+from seqdeck.engine.data.user_file import UserFile
+from seqdeck.engine.errors import SeqdeckError
 
 
 def fits(head: list[str]) -> bool:

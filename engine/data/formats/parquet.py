@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from engine.data.formats.table import Table, of_records
-from engine.data.user_file import UserFile, check_size, failing_to_read
+from seqdeck.engine.data.formats.table import Table, of_records
+from seqdeck.engine.data.user_file import UserFile, check_size, failing_to_read
 
 
 def read(file: UserFile) -> Table:

@@ -9,4 +9,4 @@ class Sentence(NamedTuple):
     words: list[str]
     tags: list[str]
     lines: list[str]  # as the file has them, with comments
-    places: list[int]  # which of those lines holds each word
+    positions: list[int]  # which of those lines holds each word

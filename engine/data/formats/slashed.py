@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from engine.data.formats.sentence import Sentence
-from engine.data.user_file import UserFile
-from engine.errors import SeqdeckError
+from seqdeck.engine.data.formats.sentence import Sentence
+from seqdeck.engine.data.user_file import UserFile
+from seqdeck.engine.errors import SeqdeckError
 
 
 def fits(head: list[str]) -> bool:

@@ -1,7 +1,7 @@
 """Workbooks of Excel and LibreOffice: xlsx, xls and ods."""
 
-from engine.data.formats.table import Row, Table, as_text
-from engine.data.user_file import UserFile, failing_to_read
+from seqdeck.engine.data.formats.table import Row, Table, as_text
+from seqdeck.engine.data.user_file import UserFile, failing_to_read
 
 
 def read(file: UserFile) -> Table:

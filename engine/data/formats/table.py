@@ -6,9 +6,9 @@ from datetime import datetime, time
 from itertools import chain, islice
 from typing import NamedTuple
 
-from engine.data.user_file import UserFile
-from engine.errors import SeqdeckError
-from engine.text.lines import UNDECODED, tidy
+from seqdeck.engine.data.user_file import UserFile
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.text.lines import UNDECODED, tidy
 
 
 class Row(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
-from engine.data.formats.table import Table, of_records
-from engine.data.user_file import UserFile, failing_to_read
+from seqdeck.engine.data.formats.table import Table, of_records
+from seqdeck.engine.data.user_file import UserFile, failing_to_read
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 

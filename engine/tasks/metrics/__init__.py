@@ -6,7 +6,7 @@ _LOWER_IS_BETTER = ("bits_per_char", "perplexity", "wer", "cer")
 
 
 class Metric(NamedTuple):
-    """The figure that picks a run's best checkpoint."""
+    """The metric that picks a run's best checkpoint."""
 
     name: str
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
-from engine.text.languages import HAN, KANA, UNSPACED, word_count
+from seqdeck.engine.text.languages import HAN, KANA, UNSPACED, word_count
 
 if TYPE_CHECKING:
     from sacrebleu import BLEU

@@ -5,9 +5,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from engine.data.download import Remote, fetch, remotes
-from engine.errors import SeqdeckError
-from engine.tasks import TASKS
+from seqdeck.engine.data.download import Remote, fetch, remotes
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.tasks import TASKS
 
 CONTENT = bytes(range(256)) * 2000
 CORPORA = {corpus.name: corpus for task in TASKS.values() for corpus in task.corpora}

@@ -12,12 +12,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.data import user_file
-from engine.data.corpora.words import STRINGS
-from engine.data.examples import Example, hold_out
-from engine.data.sets import FORMATS, read_examples
-from engine.errors import SeqdeckError
-from engine.text import lines as text
+from seqdeck.engine.data import user_file
+from seqdeck.engine.data.corpora.words import STRINGS
+from seqdeck.engine.data.examples import Example, hold_out
+from seqdeck.engine.data.sets import FORMATS, read_examples
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.text import lines as text
 
 PAIRS = [("Der Bär läuft, und zwar schnell.", "The bear runs; quickly."), ("Größe zählt.", 'He said "no".')]
 PAIRS += [("Ein Café öffnet.", "A café opens.")]

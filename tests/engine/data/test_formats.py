@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from engine.data.examples import Example
-from engine.data.sets import read_examples
-from engine.errors import SeqdeckError
+from seqdeck.engine.data.examples import Example
+from seqdeck.engine.data.sets import read_examples
+from seqdeck.engine.errors import SeqdeckError
 from tests.engine.data.test_files import CONLLU, PAIRS, TSV, pairs, saved, table
 
 DE, EN = ("".join(f"{line}\n" for line in side) for side in zip(*PAIRS, strict=True))

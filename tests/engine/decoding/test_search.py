@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.data.ragged import BOS, EOS
-from engine.decoding.filters import reshape, truncate
-from engine.decoding.interface import Prompt
-from engine.decoding.lanes import side_by_side
-from engine.decoding.options import Options
-from engine.decoding.sampling import _draw
-from engine.decoding.search import search
-from engine.errors import UsageError
+from seqdeck.engine.data.ragged import BOS, EOS
+from seqdeck.engine.decoding.interface import Prompt
+from seqdeck.engine.decoding.logits_processing import process_logits, truncate
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.decoding.sampling import _draw
+from seqdeck.engine.decoding.search import search
+from seqdeck.engine.decoding.workers import side_by_side
+from seqdeck.engine.errors import UsageError
 from tests.support.models import LETTERS, Table
 
 WORKED = np.log([[0.10, 0.35, 0.05, 0.20, 0.30]]).astype(np.float32)
@@ -54,7 +54,7 @@ def test_the_penalty_comes_before_temperature_and_temperature_before_top_p():
     log_probs = np.log([[1e-9] * 4 + [0.5, 0.3, 0.2]]).astype(np.float32)
 
     def survivors(written, **options):
-        scores = reshape(log_probs.copy(), [Prompt(limit=9)], [written], Options(**options))[0]
+        scores = process_logits(log_probs.copy(), [Prompt(limit=9)], [written], Options(**options))[0]
         return np.flatnonzero(np.isfinite(scores)).tolist()
 
     assert survivors([], temperature=1, top_p=0.7) == [4, 5]
@@ -67,7 +67,7 @@ def exhaustive(model, limit, power):
     found = []
     for tokens in (tokens for length in range(limit) for tokens in product(LETTERS, repeat=length)):
         path = (*tokens, EOS)
-        total = sum(model.log_probs((BOS, *path[:place]))[token] for place, token in enumerate(path))
+        total = sum(model.log_probs((BOS, *path[:position]))[token] for position, token in enumerate(path))
         found.append((total / len(path) ** power, list(tokens)))
     return [tokens for _, tokens in sorted(found, reverse=True)]
 
@@ -97,7 +97,7 @@ def test_a_prompt_is_answered_alike_alone_and_in_a_batch(seed, options):
 @given(seeds, st.sampled_from([{}, {"beam": 3}, {"temperature": 1.0, "seed": 5}]))
 def test_batches_on_threads_give_the_same_results(seed, options):
     prompts, threaded = [Prompt(source=[4] * size, limit=5) for size in range(7)], Table(seed)
-    threaded.lanes = 3
+    threaded.workers = 3
     assert run(threaded, prompts, batch_size=2, **options) == run(Table(seed), prompts, **options)
 
 

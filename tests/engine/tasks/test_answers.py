@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.decoding.options import Options
-from engine.probing.places import places
-from engine.tasks import TASKS
-from engine.tasks.reverse import reversal
-from export.bundle import Bundle
-from export.runtime.loading import load
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.probing.distributions import distributions
+from seqdeck.engine.tasks import TASKS
+from seqdeck.engine.tasks.reverse import reversal
+from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.export.runtime.loading import load
 from tests.support.models import ask, shipped
 from tests.support.training import train
 
@@ -23,7 +23,7 @@ def translated(text, **options):
 def test_sentences_are_translated_one_by_one_but_not_split_at_abbreviations():
     sentences = ["Dr. Weber kocht am 3. Mai.", "Ein Hund schläft.", "Zwei Kinder spielen."]
     assert translated(" ".join(sentences)) == " ".join(map(translated, sentences))
-    assert len(ask(shipped("translate"), " ".join(sentences), split=False).work.parts) == 1
+    assert len(ask(shipped("translate"), " ".join(sentences), split=False).trace.parts) == 1
 
 
 def test_an_emoji_between_sentences_is_carried_over():
@@ -75,12 +75,12 @@ def test_the_models_own_numbers_are_printed():
 
 
 def test_the_model_reads_only_what_was_typed():
-    assert ask(shipped("translate"), "Der Hund wiegt 2,4 Kilo").work.plan.sources == ["Der Hund wiegt 2,4 Kilo"]
+    assert ask(shipped("translate"), "Der Hund wiegt 2,4 Kilo").trace.plan.sources == ["Der Hund wiegt 2,4 Kilo"]
 
 
 def test_the_end_of_a_prompt_is_marked_and_has_only_rivals_that_could_be():
     answer = ask(shipped("continue"), "Large language models are", temperature=0, max_tokens=3)
-    first, second, _ = places(shipped("continue"), answer)
+    first, second, _ = distributions(shipped("continue"), answer)
     assert (first.text, first.forced, second.forced) == (" are", "prompt", "")
     assert all(choice.text.startswith(" are") for choice in first.choices(5))
     assert answer.tokens[0].text == second.text
@@ -88,9 +88,9 @@ def test_the_end_of_a_prompt_is_marked_and_has_only_rivals_that_could_be():
 
 def test_output_is_bounded_by_the_source_and_a_cut_is_told():
     answer = ask(shipped("translate"), "Hund: Hund: Hund: ???")
-    assert len(answer.tokens) <= 2 * len(answer.work.plan.prompts[0].source) + 10
+    assert len(answer.tokens) <= 2 * len(answer.trace.plan.prompts[0].source) + 10
     assert ask(shipped("translate"), "Hund: Hund: Hund: ???", max_tokens=2).cut
-    tokens = ask(shipped("translate"), "Hund: Hund: Hund: ???", no_repeat=1).work.parts[0].tokens
+    tokens = ask(shipped("translate"), "Hund: Hund: Hund: ???", no_repeat=1).trace.parts[0].tokens
     assert len(tokens) == len(set(tokens))
 
 
@@ -143,7 +143,7 @@ def test_char_hybrid_spells_a_word_that_it_has_no_token_for(tmp_path):
     train(["translate", "--preset", "char-hybrid", *files, "--steps", 100, *changes, "--set=validations=1"])
     model = load(Bundle.find("run"), "cpu", 1).model
     answer = ask(model, "Ein Yak rennt.")
-    assert (answer.output, answer.work.parts[0].spelt) == ("a yak runs.", {1: "yak"})
+    assert (answer.output, answer.trace.parts[0].spelt) == ("a yak runs.", {1: "yak"})
     assert answer.notes == ["The model does not know 'yak'."]
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from engine.tasks.metrics.entities import entity_scores
-from engine.tasks.metrics.pairs import pair_scores
-from export.bundle import Bundle
+from seqdeck.engine.tasks.metrics.entities import entity_scores
+from seqdeck.engine.tasks.metrics.pairs import pair_scores
+from seqdeck.export.bundle.bundle import Bundle
 from tests.support.commands import seqdeck
 from tests.support.toy import LINES
 from tests.support.training import sets, train
@@ -36,7 +36,7 @@ def test_a_model_of_dates_is_asked_and_is_judged_by_exact_match():
 
 
 def test_a_model_that_writes_nothing_is_scored_as_empty(monkeypatch):
-    from engine.tasks.translate import Translate
+    from seqdeck.engine.tasks.translate import Translate
 
     monkeypatch.setattr(Translate, "pieces", staticmethod(lambda tokenizer, written: []))
     Path("same.tsv").write_text("Berlin liegt in Europa.\tBerlin lies in Europe.\n")

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.text import checks
-from engine.text.processing import Processing
-from engine.text.spans import with_spans
-from engine.text.truecasing import Truecaser
+from seqdeck.engine.text import checks
+from seqdeck.engine.text.processing import Processing
+from seqdeck.engine.text.spans import with_spans
+from seqdeck.engine.text.truecasing import Truecaser
 
 EVERYTHING = Processing(
     source_language="de", split_sentences=True, truecase=True, keep_margins=True, protect_spans=True

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.tasks.tag import spelling
-from engine.text.words import WordSplitting
+from seqdeck.engine.tasks.tag import words_of
+from seqdeck.engine.text.words import WordSplitting
 from tests.support.models import shipped
 
 
@@ -22,7 +22,7 @@ from tests.support.models import shipped
     ],
 )
 def test_raw_text_is_split_as_brown_is(text, spelt):
-    assert spelling(shipped("tag"), text)[1] == spelt.split()
+    assert words_of(shipped("tag"), text)[1] == spelt.split()
 
 
 @pytest.mark.parametrize(

@@ -10,19 +10,19 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.data.ragged import Ragged
-from engine.data.sets import read_examples
-from engine.data.tokenizers import Subwords
-from engine.models import noise
-from engine.models.layers import Norm
-from engine.settings import Budget
-from engine.spec import Spec
-from engine.tasks import TASKS
-from engine.training.batches import bucketed, training_batches
-from engine.training.device import Device
-from engine.training.learner import Learner
-from engine.training.optimizers import _orthogonal
-from engine.training.team import Team
+from seqdeck.engine.config.settings import Budget
+from seqdeck.engine.data.ragged import Ragged
+from seqdeck.engine.data.sets import read_examples
+from seqdeck.engine.models.layers import noise
+from seqdeck.engine.models.layers.transformer import Norm
+from seqdeck.engine.runs.spec import Spec
+from seqdeck.engine.tasks import TASKS
+from seqdeck.engine.tokenizers import Subwords
+from seqdeck.engine.training.batches import bucketed, training_batches
+from seqdeck.engine.training.device import Device
+from seqdeck.engine.training.learner import Learner
+from seqdeck.engine.training.optimizers import _orthogonal
+from seqdeck.engine.training.process_group import ProcessGroup
 from tests.support.toy import LINES, toy_file
 from tests.support.training import resumed, same_weights, sets, tiny, train
 
@@ -40,7 +40,7 @@ def taught(name, *changes, threads=1, buckets=False, device="cpu"):
     spec = Spec(task=name, preset="tiny", settings=settings, budget=Budget(steps=8))
     torch.set_num_threads(threads)
     try:
-        learner = Learner(spec, tokenizer, Device(torch.device(device), False, ""), Team())
+        learner = Learner(spec, tokenizer, Device(torch.device(device), False, ""), ProcessGroup())
         batches = training_batches(lambda _: rows, tokens=1600, seed=0, buckets=device == "cuda")
         batches = (batch._replace(bucket=2400) if buckets else batch for batch in islice(batches, 8))
         found = [learner.learn(batch, step=step, rate=1e-3 * (step + 1)) for step, batch in enumerate(batches)]
@@ -53,9 +53,9 @@ close = partial(torch.testing.assert_close, rtol=5e-3, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", TASKS)
-def test_lanes_and_buckets_learn_what_one_thread_does_from_the_batch_as_it_is(name):
+def test_shards_and_buckets_learn_what_one_thread_does_from_the_batch_as_it_is(name):
     learner, found = taught(name, threads=2, buckets=True)
-    assert learner._lanes == 2
+    assert learner._shards == 2
     close(found, taught(name)[1])
 
 
@@ -67,7 +67,7 @@ def test_cuda_graphs_learn_what_eager_steps_do(name):
     close(found, taught(name, "consistency=1", device="cuda")[1])
 
 
-def test_a_run_in_lanes_with_every_regulariser_resumes_exactly():
+def test_a_run_in_shards_with_every_regulariser_resumes_exactly():
     noisy = sets(batch_tokens=1200, dropout=0.2, consistency=1, splitting=0.3, averaging=0.2, plain_epochs=3)
     try:
         words = tiny("translate", "--steps", 14, "--threads", 2, *noisy)

@@ -10,24 +10,25 @@ import pytest
 import torch
 from torch.nn import functional
 
-from engine import models, pins
-from engine.data.ragged import PAD, Encoded, Ragged
-from engine.data.tokenizers import Characters
-from engine.models.loss import projected_cross_entropy, twins
-from engine.runs import Run
-from engine.settings import Budget, Training
-from engine.tasks import TASKS
-from engine.training import checkpoints, loop
-from engine.training.batches import training_batches
-from engine.training.device import Device
-from engine.training.learner import Learner
-from engine.training.schedule import Schedule
-from export.bundle import Bundle
-from export.runtime.loading import load
+from seqdeck.engine import models
+from seqdeck.engine.config.settings import Budget, Training
+from seqdeck.engine.data.ragged import PAD, Encoded, Ragged
+from seqdeck.engine.models.layers.loss import projected_cross_entropy, twins
+from seqdeck.engine.runs import pins
+from seqdeck.engine.runs.run import Run
+from seqdeck.engine.tasks import TASKS
+from seqdeck.engine.tokenizers import Characters
+from seqdeck.engine.training import checkpoints, loop
+from seqdeck.engine.training.batches import training_batches
+from seqdeck.engine.training.device import Device
+from seqdeck.engine.training.learner import Learner
+from seqdeck.engine.training.schedule import Schedule
+from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.export.runtime.loading import load
+from seqdeck.workflows import worker
 from tests.support.models import ask
 from tests.support.toy import toy_file
 from tests.support.training import resumed, same_weights, sets, tiny, train, weights, work
-from tui import worker
 
 SMALL_BATCHES = sets(batch_tokens=24, dropout=0.2)
 
@@ -75,7 +76,7 @@ def test_validation_does_not_eat_a_short_run(monkeypatch):
     clock = count(step=0.01)
     for module in (loop, worker):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: next(clock)))
-    monkeypatch.setattr(loop._Leader, "save", lambda _: [next(clock) for _ in range(50)])  # as long as 25 steps
+    monkeypatch.setattr(loop._RankZero, "save", lambda _: [next(clock) for _ in range(50)])  # as long as 25 steps
     history = train(tiny("tag", "--minutes", 0.05, *sets(validations=10))).history
     assert history.state == "finished" and history.validations[-1].step == history.step > 80
 
@@ -99,8 +100,8 @@ def test_a_finished_run_goes_further_with_its_rate_raised_and_its_best_kept():
     further = work(Run(first.name), replace(first.spec, budget=Budget(steps=60)), stop_at=12)
     assert further.history.step == 32
     assert further.history.steps[-1].learning_rate > 5 * first.history.steps[-1].learning_rate
-    merits = [(one.figures["exact_match"], -one.loss) for one in further.history.validations]
-    assert further.history.best == further.history.validations[merits.index(max(merits))]
+    standings = [(one.metrics["exact_match"], -one.loss) for one in further.history.validations]
+    assert further.history.best == further.history.validations[standings.index(max(standings))]
     assert Bundle.find(first.name).manifest.step == further.history.best.step
 
 
@@ -161,7 +162,7 @@ def test_the_schedules():
     assert [linear[step] for step in (0, 9, 50, 75)] == pytest.approx([0.1, 1, 1, 0.5])
     assert cycle.index(max(cycle)) == 30 and cycle[0] == 0.04 and cycle[-1] < 0.01
     plateau, schedule = Training(schedule="plateau", patience=2, learning_rate=1.0), Schedule()
-    assert [schedule.judge(plateau, (merit, 0), merit) for merit in (1, 3, 2, 3)] == [None, None, None, 3]
+    assert [schedule.judge(plateau, (score, 0), score) for score in (1, 3, 2, 3)] == [None, None, None, 3]
     assert schedule.rate(plateau, step=999, progress=0.5) == 0.5
 
 

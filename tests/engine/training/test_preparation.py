@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from engine.data.examples import Example
-from engine.data.names import renamed
-from engine.runs import Run
-from engine.tasks import TASKS
-from engine.text.truecasing import Truecaser
-from engine.training import preparation
+from seqdeck.engine.data.examples import Example
+from seqdeck.engine.data.names import renamed
+from seqdeck.engine.runs.run import Run
+from seqdeck.engine.tasks import TASKS
+from seqdeck.engine.text.truecasing import Truecaser
+from seqdeck.engine.training import preparation
 from tests.support.toy import toy_file
 from tests.support.training import same_weights, sets, tiny, train
 
@@ -59,7 +59,7 @@ def test_names_are_changed_alike_on_both_sides_and_nothing_else_is():
 
 @pytest.mark.corpora
 def test_a_tagger_keeps_what_wordnet_says_of_words_that_it_never_saw():
-    from engine.data.tokenizers import load_tokenizer
+    from seqdeck.engine.tokenizers import load_tokenizer
 
     run = train(["tag", "--preset", "tiny", "--data", toy_file("tag"), "--steps", 1, *sets(wordnet=True)])
     describe = load_tokenizer(run.folder)._lexicon.describe

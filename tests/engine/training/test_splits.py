@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from engine.errors import UsageError
-from engine.spec import Spec, split_commands
-from engine.training.splits import load_splits
-from tui import train_arguments
+from seqdeck.engine.errors import UsageError
+from seqdeck.engine.runs.spec import Spec, split_commands
+from seqdeck.engine.training.splits import load_splits
+from seqdeck.tui.terminal import train_arguments
 
 
 @pytest.fixture(autouse=True)

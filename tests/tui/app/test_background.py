@@ -3,7 +3,7 @@ import threading
 from textual.app import App
 from textual.widgets import Static
 
-from tui.app.background import after_layout, in_background
+from seqdeck.tui.app.background import after_layout, in_background
 
 
 async def test_nothing_is_drawn_on_a_widget_that_has_gone():

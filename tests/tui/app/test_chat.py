@@ -2,9 +2,9 @@ from pathlib import Path
 
 from textual.events import Paste
 
-from engine.tasks import TASKS
+from seqdeck.engine.tasks import TASKS
+from seqdeck.tui.chat.words import words_of
 from tests.support.pilot import using
-from tui.chat.words import words_of
 
 
 async def test_it_opens_with_an_example_of_each_task_and_does_all_four():
@@ -47,7 +47,7 @@ async def test_text_stays_text_and_a_paste_waits_for_enter():
         await user.see("c]dlob[ b /[ a  ✓", "tiuq/  ✓")
         await user.enter("/save [bold]x[/", "[bold]x[")
         await user.press("f4")
-        await user.see("/quit", "place 1")
+        await user.see("/quit", "position 1")
 
 
 async def test_keys_work_while_a_model_does_and_escape_cancels():
@@ -66,7 +66,7 @@ async def test_help_and_the_palette_list_keys_and_commands():
         await user.press("f1")
         await user.see("Choose how tokens are picked", "Everywhere")
         await user.press("escape", "ctrl+p", *"steer")
-        await user.see("put a token at place N", "▸ /steer")
+        await user.see("put a token at position N", "▸ /steer")
         await user.press("enter")
         await user.see("│ /steer", "/steer N TOKEN")
 

@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tui.app.curves import smoothed
-from tui.app.plot import Plot, Series
+from seqdeck.tui.app.curves import smoothed
+from seqdeck.tui.app.plot import Plot, Series
 
 
 def drawn(x, y, *, size=(39, 12), **how):
@@ -38,11 +38,11 @@ def test_the_extremes_are_marked_where_the_ticks_say(counts, unit, offset, heigh
     assert len(rows) == height and max(map(len, rows)) <= 60
     found = ticks(rows)
     assert len(set(found.values())) == len(found) >= 2
-    place = np.log10 if log else float
+    position = np.log10 if log else float
     (top, high), *_, (bottom, low) = found.items()
     marked = [at for at, row in enumerate(rows) if at and "●" in row]
     for row, value in ((marked[0], max(y)), (marked[-1], min(y))):
-        expected = bottom - (place(value) - place(low)) / (place(high) - place(low)) * (bottom - top)
+        expected = bottom - (position(value) - position(low)) / (position(high) - position(low)) * (bottom - top)
         assert abs(row - expected) <= 0.75
 
 

@@ -15,9 +15,9 @@ async def test_the_alternatives_and_the_attention_follow_the_cursor():
     async with using() as user:
         await user.enter(GERMAN, "book")
         await user.press("f4")
-        await user.see("place 1", "✓ A ", "A ▸", "Attention, layer 2 of 2")
+        await user.see("position 1", "✓ A ", "A ▸", "Attention, layer 2 of 2")
         await user.press("right")
-        await user.see("place 2", "✓ man", "man ▸")
+        await user.see("position 2", "✓ man", "man ▸")
         await user.press("l", "h")
         await user.see("layer 1 of 2, head 1 of 4")
         await user.press("v")
@@ -30,9 +30,9 @@ async def test_enter_on_an_alternative_steers():
     async with using() as user:
         await user.enter(GERMAN, "book")
         await user.press("f4")
-        await user.see("place 1")
+        await user.see("position 1")
         await user.press("right")
-        rival = re.search(r"✓ man .*\n +(\S+)", await user.see("place 2"))[1]
+        rival = re.search(r"✓ man .*\n +(\S+)", await user.see("position 2"))[1]
         await user.press("down", "enter")
         await user.see("steered at 2", f"✓ {rival}")
         assert user.app.conversation.last.answer.tokens[1].text.strip() == rival

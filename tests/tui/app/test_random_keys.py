@@ -4,12 +4,12 @@ import os
 import random
 import shutil
 
-from engine.runs import Run
+from seqdeck.engine.runs.run import Run
+from seqdeck.tui.app import run_actions
+from seqdeck.tui.terminal.train_arguments import start
+from seqdeck.workflows import launch
 from tests.support.pilot import using
 from tests.support.training import look, tiny, until
-from tui import launch
-from tui.app import run_actions
-from tui.train_arguments import start
 
 SEEDS = range(*map(int, os.environ.get("SEQDECK_SEEDS", "1").split(":")))
 PACKETS = 40
@@ -35,7 +35,7 @@ async def test_no_keys_crash_the_app_or_leave_it_deaf(monkeypatch):
     until(lambda: look("live").history.steps)
     # One training process is enough: what would start another, or stop this one, goes only as far as the asking.
     monkeypatch.setattr(Run, "ask_to_stop", lambda run: None)
-    monkeypatch.setattr("tui.train_arguments.launch", lambda *_, **__: Run("live"))
+    monkeypatch.setattr("seqdeck.tui.terminal.train_arguments.launch", lambda *_, **__: Run("live"))
     monkeypatch.setattr(launch, "resume", lambda name, budget: Run(name))
     spawn = run_actions._spawn
     monkeypatch.setattr(run_actions, "_spawn", lambda words, *rest: spawn(["--version"], *rest))

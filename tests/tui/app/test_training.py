@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from engine.runs import Run
+from seqdeck.engine.runs.run import Run
+from seqdeck.tui.views.usage import Usage
 from tests.support.pilot import using
 from tests.support.toy import toy_file
 from tests.support.training import look, sets, tiny, train
-from tests.tui import test_run_text
-from tui.usage import Usage
+from tests.tui.views import test_run_text
 
 
 def finished(*validations):
@@ -83,7 +83,9 @@ async def test_the_form_completes_a_path_with_a_space_and_keeps_its_values(monke
     for name in ("some words.txt", "valid.txt"):
         Path("my data", name).write_text("cat\ndog\n")
     specs = []
-    monkeypatch.setattr("tui.train_arguments.launch", lambda spec, *_, **__: specs.append(spec) or Run("gone"))
+    monkeypatch.setattr(
+        "seqdeck.tui.terminal.train_arguments.launch", lambda spec, *_, **__: specs.append(spec) or Run("gone")
+    )
     async with using() as user:
         await user.press("f3", "tab", "enter")
         await user.see("▸ default")

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
-from engine import pins
-from engine.tasks import TASKS
+from seqdeck.engine.runs import pins
+from seqdeck.engine.tasks import TASKS
+from seqdeck.tui.chat.commands import COMMANDS, completions, respond
+from seqdeck.tui.chat.conversation import Conversation
+from seqdeck.tui.chat.replies import Copy, Show
 from tests.support.training import tiny, train
-from tui.chat.commands import COMMANDS, completions, respond
-from tui.chat.conversation import Conversation
-from tui.chat.replies import Copy, Show
 
 GERMAN = "/translate Ein Mann liest ein Buch."
 
@@ -81,7 +81,7 @@ def test_steering_keeps_what_came_before_and_goes_on(chat):
     assert re.match(r"A woman \w+ .*book.*\n.*steered at 2", said(chat, GERMAN, "/steer 2 woman"))
     assert said(chat, "/probs").splitlines()[2].split()[:2] == ["2", "woman"]
     assert said(chat, "/steer 3 <end>").startswith("A woman\n")
-    assert "There is no place 99" in said(chat, "/steer 99 x")
+    assert "There is no position 99" in said(chat, "/steer 99 x")
 
 
 def test_score_sets_the_users_answer_beside_the_models(chat):

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from engine.errors import UsageError
-from tui.chat.saving import save
+from seqdeck.engine.errors import UsageError
+from seqdeck.tui.chat.saving import save
 
 
 @pytest.mark.parametrize("name", ["view.png", "chat.PDF", "chat.html", "chat.md.gz"])

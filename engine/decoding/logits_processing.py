@@ -1,0 +1,68 @@
+"""Logits processing: what the options do to a model's scores before a token is chosen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from seqdeck.engine.data.ragged import BOS, EOS, PAD, UNK, Floats, Ids
+from seqdeck.engine.decoding.interface import Prompt
+from seqdeck.engine.decoding.options import Options
+
+Written = Sequence[Sequence[int]] | Ids  # as many tokens for each row
+
+
+def process_logits(log_probs: Floats, prompts: Sequence[Prompt], written: Written, options: Options) -> Floats:
+    """Apply, in order: the bans, the repetition penalty, temperature, top-k, top-p and nucleus.
+
+    The scores (rows, vocabulary) are not normalised again, but for sampling the best is 0; a token that is out has
+    minus infinity. To save a copy, what is never written is struck from `log_probs` itself, which may be returned.
+    """
+    log_probs[:, PAD : BOS + 1] = -np.inf
+    if not prompts[0].may_write_unknown:
+        log_probs[:, UNK] = -np.inf
+    scores, position = log_probs, len(written[0])
+    if options.no_repeat or options.repetition_penalty or any(prompt.bound > position for prompt in prompts):
+        scores = log_probs.copy()
+        for row, prompt, tokens in zip(scores, prompts, written, strict=True):
+            _restrict(row, prompt, [*prompt.prefix, *tokens], options)
+    if options.samples:
+        scores = scores - np.maximum.reduce(scores, axis=1, keepdims=True)
+        scores *= 1 / max(options.temperature or 1, 1e-20)
+    return truncate(scores, options)
+
+
+def _restrict(scores: Floats, prompt: Prompt, text: list[int], options: Options) -> None:
+    if (position := len(text) - len(prompt.prefix)) < prompt.bound:
+        allowed = prompt.forced[position : position + 1] or prompt.healing_tokens
+        kept = scores[allowed]
+        scores[:] = -np.inf
+        scores[allowed] = kept
+        return
+    if options.no_repeat:
+        scores[_would_repeat(text, options.no_repeat)] = -np.inf
+    if options.repetition_penalty:
+        scores[list(set(text))] *= options.repetition_penalty
+
+
+def _would_repeat(tokens: list[int], size: int) -> list[int]:
+    """The tokens that would complete an n-gram which is there already. The end mark is never among them."""
+    if len(tokens) < size:
+        return []
+    grams = np.lib.stride_tricks.sliding_window_view(tokens, size)
+    matching = (grams[:, :-1] == tokens[len(tokens) - size + 1 :]).all(axis=1)
+    return [token for token in grams[matching, -1].tolist() if token != EOS]
+
+
+def truncate(scores: Floats, options: Options) -> Floats:
+    """Top-k, top-p and nucleus, each on what the one before left. The likeliest token always stays."""
+    if options.top_k is None and options.top_p is None and options.nucleus is None:
+        return scores
+    ranked = np.sort(scores, axis=1)[:, ::-1][:, : options.top_k]
+    mass = np.exp(ranked - ranked[:, :1], dtype=np.float64).cumsum(axis=1)
+    rows = np.arange(len(scores))
+    kept = np.full(len(scores), ranked.shape[1])
+    if options.top_p is not None:
+        kept = (mass < options.top_p * mass[:, -1:]).sum(axis=1) + 1
+    if options.nucleus is not None and options.nucleus < 1:
+        kept = np.maximum(1, (mass < options.nucleus * mass[rows, kept - 1, None]).sum(axis=1))
+    return np.where(scores >= ranked[rows, kept - 1, None], scores, -np.inf)

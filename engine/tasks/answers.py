@@ -1,0 +1,72 @@
+"""What a model says, and how well it did."""
+
+from dataclasses import dataclass, field
+from itertools import repeat
+from typing import Any, NamedTuple
+
+
+class Token(NamedTuple):
+    """`prob` is the model's own probability, before any search option changed it."""
+
+    text: str
+    prob: float
+    tag: str | None = None
+
+
+@dataclass(kw_only=True)
+class Answer:
+    input: str
+    output: str = ""
+    pieces: list[str] = field(default_factory=list)  # with the next two, the columns of `tokens`
+    probs: list[float] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    runners_up: list[str] = field(default_factory=list)  # the rest of an n-best list
+    truth: str | None = None  # where the right answer can be computed
+    notes: list[str] = field(default_factory=list)  # what a person must know to trust the output
+    cut: bool = False  # the output ends at the token limit, not where the model ended it
+    refused: bool = False  # the notes say why
+    trace: Any = field(default=None, compare=False, repr=False)  # how a generator came to it, for probing
+
+    @property
+    def tokens(self) -> list[Token]:
+        return list(map(Token, self.pieces, self.probs, self.tags or repeat(None)))
+
+    def record(self) -> dict[str, Any]:
+        """The answer as JSON gives it."""
+        tokens = [
+            {"text": token.text, "prob": float(f"{token.prob:.6g}")} | ({"tag": token.tag} if token.tag else {})
+            for token in self.tokens
+        ]
+        record: dict[str, Any] = {"input": self.input, "output": self.output, "tokens": tokens}
+        if self.truth is not None:
+            record["correct"] = self.output == self.truth
+        if self.runners_up:
+            record["n_best"] = [self.output, *self.runners_up]
+        if self.notes:
+            record["notes"] = self.notes
+        return record
+
+
+class Prediction(NamedTuple):
+    input: str
+    target: str
+    prediction: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """`loss` is in nats a token, on gold prefixes. `parts` has the metrics of each set in a test of several."""
+
+    loss: float
+    metrics: dict[str, Any]
+    predictions: list[Prediction]
+    parts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # breakdowns, by name
+    notes: list[str] = field(default_factory=list)
+    unscored: int = 0  # inputs that were refused, or characters or words that could not be scored; a note says which
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {"examples": len(self.predictions), **self.metrics} | (
+            {"unscored": self.unscored} if self.unscored else {}
+        )

@@ -1,0 +1,3 @@
+from seqdeck.tui.cli.main import main
+
+main()

@@ -1,0 +1,112 @@
+"""Starting a training process. It outlives whatever started it, and speaks only through its run folder."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from seqdeck.engine.config.settings import Budget
+from seqdeck.engine.data.sets import read_sets
+from seqdeck.engine.data.user_file import is_pipe
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.runs.run import Run
+from seqdeck.engine.runs.spec import Spec
+from seqdeck.engine.storage import home
+
+# Left alone, glibc hands each step's tensors back to the kernel and faults them in again, at a tenth of the time.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**28)}
+# Where other work takes a core, OpenMP's long wait for the thread that lost it would slow training fiftyfold.
+_SHORT_SPIN = {"GOMP_SPINCOUNT": "1000"}
+# Nothing multiplies in NumPy, whose BLAS would start a spinning thread for every core at import.
+_NO_BLAS_THREADS = {"OPENBLAS_NUM_THREADS": "1"}
+
+
+def launch(spec: Spec, name: str | None, *, overwrite: bool = False) -> Run:
+    """Start a new run. Returns once its process holds it."""
+    if overwrite:  # the old run is not given up for files that cannot be read
+        for files in (*spec.data, *spec.valid):
+            if not any(is_pipe(Path(file)) for file in files):
+                read_sets(spec.task, [files], spec.columns, spec.encoding)
+    with _alone():
+        run = Run.claim(name, task=spec.task, overwrite=overwrite)
+        run.log.touch()
+        data = [_kept(run, f"data-{number}", files) for number, files in enumerate(spec.data, 1)]
+        valid = [_kept(run, f"valid-{number}", files) for number, files in enumerate(spec.valid, 1)]
+        _spawn(run, replace(spec, data=data, valid=valid))
+    return Run(run.name)
+
+
+def resume(name: str, budget: Budget, *, device: str | None = None, threads: int | None = None) -> Run:
+    """Take a run up from its last checkpoint, to a new total if `budget` has one. Its past is read already."""
+    with _alone():
+        run = Run.open(name)
+        run.refresh()
+        if run.is_live:
+            raise SeqdeckError(f"The run {name} is training already. `seqdeck watch {name}` follows it.")
+        spec = replace(run.spec, device=device or run.spec.device, threads=threads or run.spec.threads)
+        last = run.history.steps[-1] if run.history.steps else None
+        if budget.limits and budget != spec.budget:
+            if last and budget.progress(seconds=last.seconds, steps=last.step, epochs=last.epoch) >= 1:
+                raise SeqdeckError(f"{name} has done {_done(run)}. Give a new total that is greater.")
+            spec = replace(spec, budget=budget, earlier=[*spec.earlier, spec.budget])
+        elif run.history.state == "finished":
+            raise SeqdeckError(
+                f"{name} has finished, after {_done(run)}. Go further with --minutes, --steps or --epochs."
+            )
+        _spawn(run, spec)
+    return run
+
+
+def _done(run: Run) -> str:
+    last = run.history.steps[-1]
+    return f"{last.seconds / 60:.1f} minutes, {last.step:,} steps and {last.epoch:.1f} epochs"
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Between claiming a run and its process taking hold, it would look abandoned to a second launch."""
+    from filelock import FileLock
+
+    home().mkdir(parents=True, exist_ok=True)
+    with FileLock(home() / "launch.lock"):
+        yield
+
+
+def _kept(run: Run, role: str, files: list[str]) -> list[str]:
+    """A pipe can be read only once, and only here, so what it holds goes into the run's folder."""
+    kept = []
+    for number, path in enumerate(map(Path, files), 1):
+        if is_pipe(path):
+            with path.open("rb") as pipe, (path := run.folder / f"{role}-{number}").open("wb") as copy:
+                shutil.copyfileobj(pipe, copy)
+        kept.append(str(path))
+    return kept
+
+
+def _spawn(run: Run, spec: Spec) -> None:
+    with run.log.open("ab") as log:
+        process = subprocess.Popen(
+            # -P keeps the working folder off the import path, where a user's seqdeck.py would shadow ours.
+            [sys.executable, "-P", "-m", "seqdeck.workflows.worker", run.name, json.dumps(asdict(spec))],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=_KEEP_MEMORY | _SHORT_SPIN | _NO_BLAS_THREADS | dict(os.environ),
+            start_new_session=True,
+        )
+    threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie under a long-lived app
+    reader = Run(run.name)
+    while not (reader.history.launched and reader.history.launched.pid == process.pid):
+        time.sleep(0.01)
+        ended = process.returncode is not None
+        reader.read_on()
+        if ended and not (reader.history.launched and reader.history.launched.pid == process.pid):
+            why = run.log.read_text(errors="replace").strip().rpartition("\n")[2] or "the disk may be full"
+            raise SeqdeckError(f"The training process did not start: {why}")

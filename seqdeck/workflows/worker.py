@@ -1,0 +1,118 @@
+"""The training process: the loop, with an export of its best checkpoint now and then. `launch` starts it."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import sys
+import time
+import traceback
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.runs.events import Ended, Event, Exported, Launched, Stepped, Validated, Working
+from seqdeck.engine.runs.run import Run
+from seqdeck.engine.runs.spec import Spec
+
+if TYPE_CHECKING:
+    from seqdeck.engine.training.preparation import Base
+
+_EXPORT_GAP = 20  # training goes on for this many times an export's cost before the next
+_SOON = 10  # seconds; a run that ends by then is exported only at its end
+
+
+class _StoppedEarly(Exception):
+    """Asked to stop before there was anything to save."""
+
+
+class Worker:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._signalled = self._has_stepped = False
+        self._next_export = 0.0
+        self._exported = run.history.best if run.history.is_exported else None
+
+    def work(self) -> Ended:
+        run, since = self._run, time.monotonic()
+        try:
+            self._emit(Working(what="Loading PyTorch"))
+            from seqdeck.engine.training.checkpoints import best_validation
+            from seqdeck.engine.training.loop import train
+
+            if (best := best_validation(run)) and best != run.history.best:  # saved just before a kill
+                run.append(best)
+            finished = train(run, self._emit, self._should_stop, self._base if run.spec.base else None, since=since)
+            self._export()
+        except _StoppedEarly:
+            return Ended(state="stopped")
+        except Exception as error:
+            expected = isinstance(error, SeqdeckError | OSError)
+            if not expected:
+                traceback.print_exc()
+            with suppress(Exception):  # what was learnt before the failure can still be questioned
+                self._export()
+            return Ended(state="failed", message=str(error) if expected else f"{error!r}. The log is {run.log}")
+        return Ended(state="finished" if finished else "stopped")
+
+    def stop(self, *_: object) -> None:
+        self._signalled = True
+
+    def _should_stop(self) -> bool:
+        return self._signalled or self._run.asked_to_stop
+
+    def _base(self) -> "Base":
+        from seqdeck.engine.tokenizers import load_tokenizer
+        from seqdeck.engine.training.preparation import Base
+        from seqdeck.export.bundle.bundle import Bundle
+        from seqdeck.export.graphs.weights import restore
+
+        bundle = Bundle.find(str(self._run.spec.base)).verified()
+        tokenizer = load_tokenizer(bundle.folder)
+        return Base(tokenizer, restore(bundle.folder, bundle.manifest.settings, tokenizer).state_dict())
+
+    def _emit(self, event: Event) -> None:
+        if isinstance(event, Working) and self._should_stop():
+            raise _StoppedEarly
+        self._run.append(event)
+        if isinstance(event, Stepped) and not self._has_stepped:
+            self._has_stepped = True
+            self._run.drop_replaced()
+        left = self._run.history.seconds_left
+        due = time.monotonic() >= self._next_export and (left is None or left > _SOON)
+        if isinstance(event, Validated) and event.step and due:
+            self._export()
+
+    def _export(self) -> None:
+        from seqdeck.export.graphs.exporting import export_run
+
+        run, began = self._run, time.monotonic()
+        if (best := run.history.best) is None or best == self._exported:
+            return
+        run.append(Working(what="Exporting"))
+        out = run.bundles / str(best.step)
+        shutil.rmtree(out, ignore_errors=True)  # there if the run was killed, and has come by this step again
+        export_run(run, out)
+        run.append(Exported(step=best.step))
+        self._exported = best
+        kept = [path for path in run.exported() if int(path.name) <= best.step][-2:]  # a chat may be opening the older
+        for old in set(run.exported()) - set(kept):
+            shutil.rmtree(old, ignore_errors=True)
+        self._next_export = time.monotonic() + _EXPORT_GAP * (time.monotonic() - began)
+
+
+def main(name: str, spec: str) -> None:
+    os.umask(0o077)  # all that this process writes is in the home, which is private
+    run = Run(name)
+    with run.writing(Spec.from_dict(json.loads(spec))):
+        worker = Worker(run)
+        for signal_number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(signal_number, worker.stop)
+        run.append(Launched(pid=os.getpid(), host=socket.gethostname()))
+        run.append(worker.work())
+    os._exit(0)  # all is on disk, and PyTorch takes a second to tidy up
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

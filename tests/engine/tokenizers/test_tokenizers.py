@@ -1,0 +1,41 @@
+from functools import cache
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from seqdeck.engine.data.ragged import UNK
+from seqdeck.engine.tokenizers import Characters, SpeltWords, Subwords, load_tokenizer
+from tests.support.toy import PAIRS
+
+SOURCES, TARGETS = zip(*PAIRS, strict=True)
+
+
+@cache
+def subwords():
+    return Subwords.fit(SOURCES + TARGETS, vocabulary=400)
+
+
+@given(st.text(min_size=1).filter(lambda text: "▁" not in text))  # SentencePiece's own sign for a space
+def test_subwords_spell_any_text(text):
+    [ids] = subwords().encode([text])
+    assert UNK not in ids
+    assert "".join(subwords().pieces(ids)) == " " + text
+
+
+@given(st.text())
+def test_characters_spell_the_text_that_they_were_fitted_to(text):
+    tokenizer = Characters.fit([text])
+    assert "".join(tokenizer.pieces(tokenizer.encode([text])[0])) == text
+
+
+def test_a_stored_tokenizer_encodes_alike(tmp_path):
+    words = SpeltWords.fit(SOURCES, TARGETS, source_language="de", target_language="en", min_count=1)
+    for tokenizer in (subwords(), Characters.fit(SOURCES), words):
+        tokenizer.save(tmp_path)
+        assert load_tokenizer(tmp_path).encode_source(["Ein neuer Bär"]) == tokenizer.encode_source(["Ein neuer Bär"])
+
+
+def test_words_are_joined_as_english_is_written():
+    sentence = "he said \"no\", and the dog's ball (red) isn't here."
+    words = SpeltWords.fit(["x"], [sentence], source_language="de", target_language="en", min_count=1)
+    assert "".join(words.pieces(words.encode([sentence])[0])).strip() == sentence

@@ -1,0 +1,1 @@
+"""Scripts that are run by hand, each as `python -m tests.tools.NAME`."""

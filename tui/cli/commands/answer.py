@@ -1,0 +1,151 @@
+"""`seqdeck reverse`, `translate`, `continue` and `tag`: one line out for each line in."""
+
+import json
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from seqdeck.engine.config.settings import require
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.errors import UsageError
+from seqdeck.engine.tasks import TASKS, Model
+from seqdeck.engine.tasks.answers import Answer
+from seqdeck.engine.tasks.base import Repeats
+from seqdeck.engine.tasks.tag import Tag
+from seqdeck.engine.text.lines import split_lines
+from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.tui.terminal.arguments import add_device, add_reading, add_search, check_device, check_reading, search_from
+from seqdeck.tui.terminal.printing import printable, say
+from seqdeck.tui.views import remarks
+
+if TYPE_CHECKING:
+    from seqdeck.engine.data.inputs import Tokenised
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("text", nargs="*", metavar="TEXT", help="each is one input; with none, standard input is read")
+    parser.add_argument("--input", type=Path, metavar="FILE", help="answer each line or row of this file")
+    add_reading(parser)
+    parser.add_argument("--model", help="a run or a bundle's folder (default: the model that ships with seqdeck)")
+    form = parser.add_mutually_exclusive_group()
+    forms = [("--json", "JSON", "write an object a line, with each token's probability")]
+    if parser.get_default("command") == "tag":
+        forms += [("--conllu", "CoNLL-U", "write CoNLL-U"), ("--conll", "CoNLL", "write a word a line, its tag last")]
+    for flag, name, about in forms:
+        form.add_argument(flag, dest="form", action="store_const", const=name, default="line", help=about)
+    add_device(parser)
+    add_search(parser)
+
+
+def run(args: Namespace) -> int:
+    from seqdeck.export.runtime.loading import load
+
+    check_device(args)
+    require(not (args.text and args.input), "Give TEXT or --input, not both")
+    check_reading(args, has_files=not args.text)
+    task = TASKS[args.command]
+    options = task.seeded(search_from(args))
+    bundle = Bundle.find(args.model or task.name)
+    if bundle.task is not task:
+        raise UsageError(f"{bundle.name} is a model for `seqdeck {bundle.task.name}`, not for {task.name}.")
+    loaded = load(bundle, args.device, args.threads)
+    if loaded.note:
+        say(loaded.note)
+    say(remarks.origin(loaded, options))
+    if len(args.text) > 1 and task.name != "reverse" and not any(" " in text for text in args.text):
+        say("Each argument is answered by itself. Put quotes around a sentence.")
+
+    number, refused, repeats = 0, False, Repeats()
+    for batch in _inputs(args):
+        if isinstance(batch, list):
+            answers = _answer_lines(loaded.model, batch, options, repeats, args)
+        else:
+            answers = _answer_words(loaded.model, batch, options, args)
+        for answer in answers:
+            number += 1
+            refused |= answer.refused
+            for remark in remarks.on(answer, task):
+                say(f"{'line' if isinstance(batch, list) else 'sentence'} {number}: {remark}")
+    return int(refused)
+
+
+def _inputs(args: Namespace) -> Iterator["list[str] | Tokenised"]:
+    if args.text:
+        texts = (os.fsencode(text).decode(errors="surrogateescape") for text in args.text)  # UTF-8 in any locale
+        yield [line for text in texts for line in split_lines(text) or [""]]
+        return
+    from seqdeck.engine.data.inputs import read_inputs
+
+    path = None if str(args.input) == "-" else args.input
+    if not path and sys.stdin.isatty():
+        say("Type a line and press Enter. Ctrl-D ends.")
+    yield from read_inputs(path, args.columns, args.encoding, say, keep_words=args.command == "tag")
+
+
+def _answer_lines(model: Model, lines: list[str], options: Options, repeats: Repeats, args: Namespace) -> list[Answer]:
+    is_single = len(args.text) == len(lines) == 1
+    if sys.stdout.isatty() and len(lines) == 1 and args.form == "line":
+        return [_stream(model.task.stream(model, lines[0], options, repeats), keep_breaks=is_single)]
+    answers = model.task.answer(model, lines, options, repeats)
+    _write(
+        _as_line(answer, keep_breaks=is_single) if args.form == "line" else _shown(answer, args.form)
+        for answer in answers
+    )
+    return answers
+
+
+def _answer_words(model: Model, batch: "Tokenised", options: Options, args: Namespace) -> list[Answer]:
+    """A file's own words are tagged. If its format is the one asked for, its lines are written back."""
+    assert isinstance(model.task, Tag)
+    refusals = [model.task.refusal(" ".join(sentence.words)) for sentence in batch.sentences]
+    asked = [sentence.words for sentence, refusal in zip(batch.sentences, refusals, strict=True) if not refusal]
+    tagged = iter(model.task.answer_words(model, asked, options) if asked else [])
+    answers = [refusal or next(tagged) for refusal in refusals]
+    if args.form == batch.format:
+        pairs = zip(batch.sentences, answers, strict=True)
+        _write("\n".join([*batch.rewritten(one, answer.tags or ["_"] * len(one.words)), ""]) for one, answer in pairs)
+    else:
+        _write(_shown(answer, args.form) for answer in answers)
+    return answers
+
+
+def _stream(drafts: Iterator[Answer], *, keep_breaks: bool) -> Answer:
+    shown = ""
+    try:
+        for answer in drafts:
+            if (grown := _as_line(answer, keep_breaks=keep_breaks)).startswith(shown):
+                print(printable(grown[len(shown) :]), end="", flush=True)
+                shown = grown
+    finally:
+        print(flush=True)
+    return answer
+
+
+def _write(results: Iterable[str]) -> None:
+    text = "".join(f"{result}\n" for result in results)
+    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+    sys.stdout.flush()
+
+
+def _shown(answer: Answer, form: str) -> str:
+    if form == "line":
+        return _as_line(answer)
+    if form == "JSON":
+        return json.dumps(answer.record(), ensure_ascii=False)
+    from seqdeck.engine.data.formats import conll, conllu
+
+    if not answer.pieces:
+        return ""
+    if form == "CoNLL":
+        return "\n".join([*conll.written(answer.pieces, answer.tags), ""])
+    return "\n".join([*conllu.written(answer.input, answer.pieces, answer.tags), ""])
+
+
+def _as_line(answer: Answer, *, keep_breaks: bool = False) -> str:
+    if answer.runners_up:
+        outputs = [answer.output, *answer.runners_up]
+        return "\t".join(output.replace("\t", " ").replace("\n", r"\n") for output in outputs)
+    return answer.output if keep_breaks else answer.output.replace("\n", r"\n")

@@ -1,0 +1,20 @@
+"""`seqdeck stop`."""
+
+from argparse import ArgumentParser, Namespace
+
+from seqdeck.engine.runs.run import Run
+from seqdeck.tui.views.follow import follow, report_end
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="it validates, saves and exports before it ends")
+
+
+def run(args: Namespace) -> int:
+    stopping = Run.open(args.run)
+    stopping.refresh()
+    if not stopping.history.ended:
+        stopping.ask_to_stop()
+        follow(stopping)
+    report_end(stopping)
+    return 0

@@ -1,0 +1,64 @@
+"""Arguments that several commands take."""
+
+from argparse import ArgumentParser, Namespace, _ActionsContainer
+
+from seqdeck.engine import hardware
+from seqdeck.engine.config.settings import Budget, require
+from seqdeck.engine.data.columns import Columns
+from seqdeck.engine.decoding.options import NUMBERS, Options
+from seqdeck.engine.text.encoding import check_encoding
+
+
+def add_sets(parser: _ActionsContainer, flag: str, about: str) -> None:
+    """A flag that names files, and may be given again for another set."""
+    parser.add_argument(flag, nargs="+", action="append", default=[], metavar="FILE", help=about)
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    about = "a table's columns, by number or name: SOURCE[+MORE],TARGET"
+    parser.add_argument("--columns", metavar="COLUMNS", help=about)
+    parser.add_argument("--encoding", metavar="NAME", help="the files' encoding (default: told from their bytes)")
+
+
+def check_reading(args: Namespace, *, has_files: bool) -> None:
+    require(
+        has_files or not (args.columns or args.encoding), "--columns and --encoding are for files, and none is named"
+    )
+    if args.columns is not None:
+        Columns.parse(args.columns)
+    if args.encoding is not None:
+        check_encoding(args.encoding)
+
+
+def add_device(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", default="auto", metavar="DEVICE", help="auto (the default), cpu or cuda[:N]")
+    parser.add_argument("--threads", type=int, metavar="N", help="CPU threads (default: to fit the allowed cores)")
+
+
+def check_device(args: Namespace) -> None:
+    hardware.check_device(args.device or "auto")
+    require(args.threads is None or 1 <= args.threads <= 1024, "The number of threads must be from 1 to 1,024")
+
+
+def add_length(parser: ArgumentParser) -> None:
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--minutes", type=float, metavar="M", help="train for this long, reading the data included")
+    length.add_argument("--steps", type=int, metavar="N", help="or for this many steps")
+    length.add_argument("--epochs", type=int, metavar="N", help="or for this many passes over the data")
+    parser.add_argument("--detach", action="store_true", help="return at once; `seqdeck watch RUN` follows the run")
+
+
+def budget_from(args: Namespace) -> Budget:
+    return Budget(minutes=args.minutes, steps=args.steps, epochs=args.epochs)
+
+
+def add_search(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("search")
+    for name, option in NUMBERS.items():
+        about = option.metadata
+        group.add_argument(f"--{name}", type=about["kind"], metavar=about["symbol"], help=about["about"])
+    group.add_argument("--no-split", dest="split", action="store_false", help="translate a line whole, not by sentence")
+
+
+def search_from(args: Namespace) -> Options:
+    return Options(split=args.split, **{option.name: getattr(args, option.name) for option in NUMBERS.values()})
