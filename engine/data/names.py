@@ -19,7 +19,8 @@ def renamed(pairs: Sequence[Example], english: Truecaser) -> list[Example]:
         shared = [word for word in dict.fromkeys(source) if word in target and english.form(word) == word]
         if names := [word for word in shared if pair.source.count(word) == source.count(word) == target.count(word)]:
             named.append((pair, names))
-    pool, chance = sorted({name for _, names in named for name in names}), random.Random(0)
+    pool: list[str] = sorted({name for _, names in named for name in names})
+    chance = random.Random(0)
 
     def another() -> str:
         one, other = chance.choices(pool, k=2)

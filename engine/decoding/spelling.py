@@ -1,17 +1,18 @@
 """Having a model spell out the words that it called unknown."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
 from seqdeck.engine.data.ragged import UNK, Ragged
-from seqdeck.engine.decoding.interface import Hypothesis, Prompt
+from seqdeck.engine.decoding.interface import Hypothesis, Prompt, Speller
 
 _ROWS = 64
 
 
-def spell_unknown(model: Any, written: Sequence[tuple[Prompt, Hypothesis]], word: Callable[[list[int]], str]) -> None:
+def spell_unknown(
+    model: Speller, written: Sequence[tuple[Prompt, Hypothesis]], word: Callable[[list[int]], str]
+) -> None:
     """Fill in `Hypothesis.spelt`. Search keeps no old states, so the hypotheses that need it are read again."""
     waiting = [(prompt, one) for prompt, one in written if one.tokens.count(UNK) > len(one.spelt)]
     for start in range(0, len(waiting), _ROWS):

@@ -32,9 +32,9 @@ def attention(model: Model, answer: Answer, part: int = 0) -> Attention:
     """Over the source, or over the text so far in a model that has no source."""
     if not model.task.searches:
         raise UsageError("A tagger has no attention: each tag comes from fixed windows or a state over its words.")
-    if not model.network.attends:
+    if not model.stepper.attends:
         raise UsageError("This model has no attention: all that it knows of its input is in a state of fixed size.")
-    trace, network = trace_of(answer), model.network
+    trace, network = trace_of(answer), model.stepper
     prompt, tokens = trace.plan.prompts[part], written(trace.parts[part])[:_MOST_TOKENS]
     fed, state = np.array([[*prompt.prefix, *tokens[:-1]]]), network.start(Ragged.of([prompt.source]).padded())
     found = []
@@ -42,9 +42,9 @@ def attention(model: Model, answer: Answer, part: int = 0) -> Attention:
         found.append(network.attention(columns, state)[0])
         state = network.step(columns, state)[1] if network.stepwise else state
     if prompt.source:
-        inputs = [*model.tokenizer.source_pieces(trace.plan.sources[part]), END]
+        inputs = [*model.text_tokenizer.source_pieces(trace.plan.sources[part]), END]
     else:
-        inputs = [token_name(model.tokenizer, token) for token in fed[0].tolist()]
-    outputs = [token_name(model.tokenizer, token) for token in tokens]
+        inputs = [token_name(model.text_tokenizer, token) for token in fed[0].tolist()]
+    outputs = [token_name(model.text_tokenizer, token) for token in tokens]
     outputs, inputs = ([trace.plan.shown(part, token) for token in side] for side in (outputs, inputs))
     return Attention(np.concatenate(found, axis=2)[:, :, -len(tokens) :], outputs, inputs)

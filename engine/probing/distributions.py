@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -58,7 +58,7 @@ class TokenDistribution:
         )
         scores = process_logits(self.log_probs[None].copy(), [prompt], [[]], options)[0]
         weights = np.exp(scores - scores.max())
-        return weights / weights.sum()
+        return cast(Floats, weights / weights.sum())
 
 
 def token_name(tokenizer: TextTokenizer, token: int) -> str:
@@ -87,15 +87,15 @@ def distributions_of(model: Model, plan: Plan, parts: Sequence[Hypothesis]) -> l
     found: list[TokenDistribution] = []
 
     def named(part: int, token: int) -> str:
-        return plan.shown(part, token_name(model.tokenizer, token))
+        return plan.shown(part, token_name(model.text_tokenizer, token))
 
     for part, (prompt, hypothesis) in enumerate(zip(plan.prompts, parts, strict=True)):
         if not (tokens := written(hypothesis)[: MOST_POSITIONS - len(found)]):
             continue
-        first, state = begin(model.network, [prompt])
+        first, state = begin(model.stepper, [prompt])
         log_probs, name = [first[0]], partial(named, part)
         for token in tokens[:-1]:
-            stepped, state = model.network.step(np.array([[token]]), state)
+            stepped, state = model.stepper.step(np.array([[token]]), state)
             log_probs.append(stepped[0, 0])
         for offset, (token, row) in enumerate(zip(tokens, log_probs, strict=True)):
             text = f" {hypothesis.spelt[offset]}" if offset in hypothesis.spelt else name(token)
@@ -122,7 +122,7 @@ def _tags(model: Model, answer: Answer) -> list[TokenDistribution]:
     if not answer.tags:
         trace_of(answer)
     typed, normalized = words_of(model, answer.input)
-    rows, name = label(model, [normalized], Options())[:MOST_POSITIONS], model.tokenizer.tags.__getitem__
+    rows, name = label(model, [normalized], Options())[:MOST_POSITIONS], model.word_tokenizer.tags.__getitem__
     return [
         TokenDistribution(text=word, chosen=int(row.argmax()), log_probs=row, name=name, is_word=True)
         for word, row in zip(typed, rows, strict=False)

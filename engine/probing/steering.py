@@ -48,13 +48,13 @@ def _ids(model: Model, distribution: TokenDistribution, text: str) -> list[int]:
     """Of the tokens that read so, with or without a space, the likeliest here; else as many tokens as spell it."""
     if text in (END, "<end>"):
         return [EOS]
-    text = text.replace("·", " ") if "·" not in distribution.text and model.tokenizer.unseen("·") else text
+    text = text.replace("·", " ") if "·" not in distribution.text and model.text_tokenizer.unseen("·") else text
     alike = [
         token for token in range(UNK + 1, len(distribution.log_probs)) if distribution.name(token) in (text, f" {text}")
     ]
     if alike:
         return [max(alike, key=lambda token: distribution.log_probs[token])]
-    ids = model.tokenizer.encode([text.strip()])[0]
+    ids = model.text_tokenizer.encode([text.strip()])[0]
     if not ids or UNK in ids:
         raise UsageError(f"The model cannot write {text!r}: it has no token for it.")
     return ids
@@ -66,13 +66,14 @@ def scored(model: Model, answer: Answer, text: str) -> list[TokenDistribution]:
         return _own_tags(model, distributions(model, answer), [item.rpartition("/")[2] for item in text.split()])
     plan = trace_of(answer).plan
     parts = [
-        Hypothesis(ids, finished=not model.task.open_ended) for ids in model.task.own_ids(model.tokenizer, plan, text)
+        Hypothesis(ids, finished=not model.task.open_ended)
+        for ids in model.task.own_ids(model.text_tokenizer, plan, text)
     ]
     return distributions_of(model, replace(plan, steered=frozenset()), parts)
 
 
 def _own_tags(model: Model, found: list[TokenDistribution], tags: list[str]) -> list[TokenDistribution]:
-    known = model.tokenizer.tags
+    known = model.word_tokenizer.tags
     if len(tags) != len(found):
         raise UsageError(f"Give a tag, or word/TAG, for each of the {len(found)} words; these are {len(tags)}.")
     if foreign := [tag for tag in tags if tag not in known]:

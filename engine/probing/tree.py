@@ -40,12 +40,12 @@ def beam_tree(model: Model, answer: Answer, options: Options, part: int = 0) -> 
     limit = min(prompt.limit, _OPEN_ENDED_TOKENS if model.task.open_ended and not options.max_tokens else _MOST_TOKENS)
     kept: list[Hypothesis] = []
     options = replace(options, beam=width, n_best=width)
-    *_, [results] = beam_search(model.network, [replace(prompt, limit=limit)], options, kept)
+    *_, [results] = beam_search(model.stepper, [replace(prompt, limit=limit)], options, kept)
     nodes: dict[tuple[int, ...], Node] = {(): Node()}
     for hypothesis in kept:
         path = tuple(written(hypothesis))
         nodes[path] = Node(
-            trace_of(answer).plan.shown(part, token_name(model.tokenizer, path[-1])),
+            trace_of(answer).plan.shown(part, token_name(model.text_tokenizer, path[-1])),
             len(path),
             hypothesis.score,
             None,

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 State = Literal["running", "stopped", "finished", "failed"]
 
@@ -102,4 +102,4 @@ def to_line(event: Event) -> str:
 
 def from_line(line: bytes | str) -> Event:
     fields = {_FIELD_NAMES.get(name, name): value for name, value in json.loads(line).items()}
-    return _KINDS[fields.pop("event")](**fields)
+    return cast(Event, _KINDS[fields.pop("event")](**fields))

@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -31,7 +32,7 @@ class Spec:
     seed: int = 0
     device: str = "auto"
     threads: int | None = None
-    created: str = ""
+    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:

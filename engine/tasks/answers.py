@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from seqdeck.engine.tasks.generation import Trace
 
 
 class Token(NamedTuple):
@@ -25,7 +28,7 @@ class Answer:
     notes: list[str] = field(default_factory=list)  # what a person must know to trust the output
     cut: bool = False  # the output ends at the token limit, not where the model ended it
     refused: bool = False  # the notes say why
-    trace: Any = field(default=None, compare=False, repr=False)  # how a generator came to it, for probing
+    trace: "Trace | None" = field(default=None, compare=False, repr=False)  # how a generator came to it
 
     @property
     def tokens(self) -> list[Token]:
@@ -67,6 +70,9 @@ class Report:
 
     @property
     def summary(self) -> dict[str, Any]:
-        return {"examples": len(self.predictions), **self.metrics} | (
-            {"unscored": self.unscored} if self.unscored else {}
-        )
+        unscored = {"unscored": self.unscored} if self.unscored else {}
+        return {"examples": len(self.predictions), **self.metrics, **unscored}
+
+    def record(self) -> dict[str, Any]:
+        """The report as JSON gives it."""
+        return self.summary | self.tables | ({"parts": self.parts} if self.parts else {})

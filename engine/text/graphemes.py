@@ -10,4 +10,4 @@ def graphemes(text: str) -> list[str]:
         return list(text)
     import regex
 
-    return regex.findall(r"\X", text)
+    return list(regex.findall(r"\X", text))

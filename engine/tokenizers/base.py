@@ -46,7 +46,6 @@ class TextTokenizer(Tokenizer):
 
     source_end: ClassVar[Any] = EOS
     writes_unknown: ClassVar[bool] = False  # whether UNK is an answer that a model may give
-    spells: ClassVar[bool] = False  # whether its model then spells the word
     lower_case: ClassVar[bool] = False
 
     @abstractmethod

@@ -115,7 +115,6 @@ class SpeltWords(Words):
     """Source words are given by their characters, and target words by their characters as well as their ids."""
 
     kind = "spelt-words"
-    spells = True
     source_end = (EOS, *[PAD] * (WORD_LENGTH - 1))
 
     @property

@@ -4,7 +4,7 @@ import copy
 import math
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -77,7 +77,7 @@ class Learner:
     def _forward(self, plain: bool, sides: list[Tensor]) -> Tensor:
         consistency = 0.0 if plain else self._settings.consistency
         with torch.autocast(self._device.torch.type, torch.bfloat16, enabled=self._device.bf16):
-            return self._loss(*sides, smoothing=self._settings.label_smoothing, consistency=consistency)
+            return cast(Tensor, self._loss(*sides, smoothing=self._settings.label_smoothing, consistency=consistency))
 
     def _step(self, plain: bool, sides: list[Tensor], share: float = 1.0) -> Tensor:
         loss = self._forward(plain, sides)

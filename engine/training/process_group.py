@@ -1,7 +1,7 @@
 """The processes that train one run: just this one, or all that `torchrun` started. Only rank 0 writes."""
 
 import os
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from torch import distributed, nn
@@ -21,7 +21,7 @@ class ProcessGroup:
 
     def broadcast(self, value: T) -> T:
         """Rank 0's value, in every process."""
-        box: list[Any] = [value]
+        box = [value]
         if self.size > 1:
             distributed.broadcast_object_list(box, src=0)
         return box[0]

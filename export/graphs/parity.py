@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from seqdeck.engine.data.ragged import PAD, Encoded, Floats, Ids, batches_by_length
-from seqdeck.engine.decoding.interface import Labeller, feed
+from seqdeck.engine.decoding.interface import Labeller, Stepper, feed
 from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.training.batches import LONGEST_ROW
 
@@ -17,19 +17,22 @@ _STEPS = 3
 _BATCH_TOKENS = 1024
 
 
-def predictions(backend: Any, data: Encoded) -> Floats:
+def predictions(backend: Stepper | Labeller, data: Encoded) -> Floats:
     """Log-probabilities (predictions, choices) from a backend that is used in every way that search uses it."""
     rows = np.arange(len(data.lengths))
     batches = [rows[:1], np.resize(rows[1:] if len(rows) > 1 else rows, 7)]  # traces have 2 rows
-    predict = _labels if isinstance(backend, Labeller) else _steps
-    return np.concatenate([part for batch in batches for part in predict(backend, data, batch)])
+    return np.concatenate([part for batch in batches for part in _predict(backend, data, batch)])
 
 
-def _labels(backend: Any, data: Encoded, rows: Ids) -> list[Floats]:
+def _predict(backend: Stepper | Labeller, data: Encoded, rows: Ids) -> list[Floats]:
+    return _labels(backend, data, rows) if isinstance(backend, Labeller) else _steps(backend, data, rows)
+
+
+def _labels(backend: Labeller, data: Encoded, rows: Ids) -> list[Floats]:
     return [backend.label(data.source.padded(rows))[data.source.layout(rows)[0]]]
 
 
-def _steps(backend: Any, data: Encoded, rows: Ids) -> list[Floats]:
+def _steps(backend: Stepper, data: Encoded, rows: Ids) -> list[Floats]:
     """A whole target at once; then its beginning, and single tokens among rows that are doubled and reordered."""
     fresh = backend.start(data.source.padded(rows)[:, :_LONGEST])
     target = data.target.padded(rows)[:, :_LONGEST]
@@ -45,13 +48,12 @@ def _steps(backend: Any, data: Encoded, rows: Ids) -> list[Floats]:
     return found
 
 
-def rehearse(backend: Any, data: Encoded, count: int) -> None:
+def rehearse(backend: Stepper | Labeller, data: Encoded, count: int) -> None:
     """Have the backend read that many rows, from all over the data."""
-    predict = _labels if isinstance(backend, Labeller) else _steps
     rows = np.flatnonzero(data.lengths <= LONGEST_ROW)
     rows = rows[:: math.ceil(len(rows) / count)]
     for batch in batches_by_length(data.lengths[rows], tokens=_BATCH_TOKENS):
-        predict(backend, data, rows[batch])
+        _predict(backend, data, rows[batch])
 
 
 def compare(*, onnx: Floats, torch: Floats, quantized: Floats, unquantized: Floats, precision: str) -> dict[str, Any]:

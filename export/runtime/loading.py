@@ -9,7 +9,7 @@ from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.runs.liveness import is_live
 from seqdeck.engine.tasks import Model
 from seqdeck.export.bundle.bundle import Bundle
-from seqdeck.export.runtime.backend import open_backend
+from seqdeck.export.runtime.backend import OnnxLabeller, OnnxStepper, open_backend
 from seqdeck.export.runtime.graph import Device
 
 
@@ -24,34 +24,36 @@ class Loaded:
 def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Loaded:
     """The CPU goes first: then a damaged bundle is not blamed on the GPU, and the GPU has answers to agree with."""
     tokenizer = bundle.tokenizer()
+    may_be_replaced = bundle.folder.parent.name == "bundles" and is_live(bundle.folder.parent.parent)
 
-    def on(gpu: int | None, *, exact: bool = False) -> Model:
+    def on(gpu: int | None, *, exact: bool = False) -> OnnxStepper | OnnxLabeller:
         backend = open_backend(bundle.folder, Device(gpu, threads, exact))
-        if bundle.folder.parent.name == "bundles" and is_live(
-            bundle.folder.parent.parent
-        ):  # its run will replace it, so no graph can wait to be needed
+        if may_be_replaced:  # then no graph can wait until it is needed
             backend.graphs.open_all()
-        return Model(bundle.task, tokenizer, backend, bundle.manifest.settings)
+        return backend
+
+    def loaded(backend: OnnxStepper | OnnxLabeller, provider: str, note: str = "") -> Loaded:
+        return Loaded(bundle, Model(bundle.task, tokenizer, backend, bundle.manifest.settings), provider, note)
 
     index, prefix = hardware.cuda_index(device), 2 if bundle.task.open_ended else 1
     try:
         on_cpu = on(None)
-        if on_cpu.network.try_out(prefix).shape[-1] != tokenizer.sizes[1]:
+        if on_cpu.try_out(prefix).shape[-1] != tokenizer.sizes[1]:
             raise ValueError("its tokenizer and its graphs do not match")
     except Exception as error:  # ONNX Runtime's errors have no common base
         raise SeqdeckError(f"The bundle {bundle.folder} is damaged: {str(error).strip()}") from error
     if index is None or (device == "auto" and not hardware.gpus()):
-        return Loaded(bundle, on_cpu, "CPU")
+        return loaded(on_cpu, "CPU")
     from seqdeck.export.runtime import cuda
 
     try:
         cuda.load_libraries()
         on_gpu = on(index)
-        if not np.allclose(on_gpu.network.try_out(prefix), on(None, exact=True).network.try_out(prefix), atol=0.02):
+        if not np.allclose(on_gpu.try_out(prefix), on(None, exact=True).try_out(prefix), atol=0.02):
             raise ValueError("its answers differ from the CPU's")
-        return Loaded(bundle, on_gpu, f"CUDA:{index}")
+        return loaded(on_gpu, f"CUDA:{index}")
     except Exception as error:
         problem = cuda.diagnose(index, error)
     if device != "auto":
         raise SeqdeckError(f"Cannot use {device}: {problem}")
-    return Loaded(bundle, on_cpu, "CPU", f"There is a GPU, but this runs on the CPU: {problem}")
+    return loaded(on_cpu, "CPU", f"There is a GPU, but this runs on the CPU: {problem}")

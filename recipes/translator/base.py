@@ -10,6 +10,7 @@ from pathlib import Path
 
 from recipes.translator.grow import grow
 from seqdeck.engine import models
+from seqdeck.engine.config.families import EncoderDecoderConfig
 from seqdeck.engine.data.sets import read_examples
 from seqdeck.engine.storage import appearing
 from seqdeck.engine.text import typography
@@ -49,6 +50,7 @@ def write_base(sets: Path, model: str, out: Path) -> None:
     tokenizer.processing, tokenizer.truecaser = processing, truecaser
     state = weights.restore(small.folder, small.manifest.settings, small_tokenizer).state_dict()
     network = models.build(settings, tokenizer)
+    assert isinstance(small_tokenizer, Subwords) and isinstance(settings.model, EncoderDecoderConfig)
     network.load_state_dict(grow(state, small_tokenizer, tokenizer, settings.model))
     with appearing(out) as folder:
         tokenizer.save(folder)

@@ -91,7 +91,7 @@ def test_a_grown_network_computes_what_its_base_does(base):
 
 def test_a_new_piece_is_made_of_the_old_ones_that_spell_it(base):
     state, old, sizes = base
-    new = Subwords.fit(["the Hundxq the Hundxq"] * 50, vocabulary=400)
+    new = Subwords.fit([f"the Hundxq the Hundxq {number}" for number in range(50)], vocabulary=400)
     before, after = state["embedding.weight"], grow(state, old, new, sizes)["embedding.weight"]
     assert torch.equal(after[new.encode(["the"])[0]], before[old.encode(["the"])[0]])
     (piece,), parts = after[new.encode(["Hundxq"])[0]], before[old.encode(["Hundxq"])[0]]

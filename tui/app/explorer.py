@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from rich.console import Group, RenderableType
 from textual.app import ComposeResult
@@ -155,7 +155,7 @@ class Explorer(Vertical, can_focus=True):
         side, found = self.query_one("#side"), self._viewed(self._view, turn, distribution)
         side.border_title, side.border_subtitle = self._view.title(), ""
         if not isinstance(found, Attention):
-            return found
+            return cast(RenderableType, found)
         layer, head = self._at["layer"] or len(found.weights), self._at["head"]
         side.border_title, side.border_subtitle = f"Attention, {heatmap.title(found, layer, head)}", heatmap.LEGEND
         if distribution.offset >= len(found.outputs):

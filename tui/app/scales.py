@@ -17,7 +17,7 @@ class Scale:
 
     def dots(self, values: Sequence[float] | np.ndarray, dots_per_cell: int) -> np.ndarray:
         cells = (np.asarray(values, float) - self.start) / self.per_cell + 0.5
-        return np.floor(cells * dots_per_cell + 1e-6).astype(int)
+        return np.asarray(np.floor(cells * dots_per_cell + 1e-6), int)
 
     @property
     def tick_cells(self) -> list[int]:

@@ -68,7 +68,7 @@ def dispatch(words: list[str]) -> int:
     rest = words[1:] if command else words
     # Mixing text with options is friendlier, but argparse then loses what follows a `--`.
     args = parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
-    return args.main(args)
+    return int(args.main(args))
 
 
 def main() -> NoReturn:

@@ -177,9 +177,10 @@ def test_batches_go_by_padded_size_and_cover_each_row_once():
 
 
 def test_one_huge_sentence_among_short_ones_is_dropped_aloud():
-    short = "".join(f"the/D w{number}/N is/V a/D dog/N\n" for number in range(200))
-    Path("data.txt").write_text(short + "dog/N " * 3000)
-    run = train(["tag", "--preset", "tiny", "--data", "data.txt", "--valid", toy_file("tag"), "--steps", 3])
+    short = "".join(f"Der {number}. Hund ist da.\tDog {number} is there.\n" for number in range(200))
+    Path("data.txt").write_text(short + "Hund " * 3000 + "\tdog")
+    run = train(["translate", "--preset", "tiny", "--data", "data.txt", "--valid", toy_file("translate"), "--steps", 3])
+    assert run.history.state == "finished"
     assert "Dropped 1 examples that are longer than 1,024 tokens." in run.history.notes
 
 
