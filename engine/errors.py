@@ -1,7 +1,8 @@
 """The errors that a person should read. Any other exception is a bug."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class SeqdeckError(Exception):
@@ -10,6 +11,19 @@ class SeqdeckError(Exception):
 
 class UsageError(SeqdeckError):
     """What was asked for makes no sense as it was typed."""
+
+
+class SeqdeckWarning(UserWarning):
+    """The work goes on, but not as one would expect."""
+
+
+@contextmanager
+def as_our_errors() -> Iterator[None]:
+    """For the API, so that one kind of exception covers a full disk or a folder that cannot be read, too."""
+    try:
+        yield
+    except OSError as error:
+        raise SeqdeckError(str(error)) from error
 
 
 def damaged(path: object, error: Exception) -> SeqdeckError:

@@ -79,7 +79,9 @@ def processor() -> str:
     return platform.machine()
 
 
-def check_device(device: str) -> None:
+def check_device(device: str, threads: int | None = None) -> None:
+    if threads is not None and threads not in range(1, 1025):
+        raise UsageError("The number of threads must be from 1 to 1,024.")
     if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,3})?", device):
         raise UsageError(f"The device is auto, cpu, cuda or cuda:N, not {device!r}.")
 

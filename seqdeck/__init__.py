@@ -1,5 +1,53 @@
-"""A workbench for sequence models: train in PyTorch, answer in ONNX Runtime."""
+"""A workbench for sequence models: train in PyTorch, answer in ONNX Runtime.
 
-from seqdeck.engine import __version__
+>>> import seqdeck
+>>> seqdeck.load("reverse")("stressed").output
+'desserts'
+"""
 
-__all__ = ["__version__"]
+import importlib
+from typing import TYPE_CHECKING
+
+from seqdeck.engine import __version__ as __version__
+from seqdeck.engine.errors import SeqdeckError, SeqdeckWarning, UsageError
+
+if TYPE_CHECKING:
+    from seqdeck.engine.tasks.answers import Answer
+    from seqdeck.model import Model, load
+    from seqdeck.scoring import evaluate
+    from seqdeck.training import Run, runs, train
+
+__all__ = [
+    "Answer",
+    "Model",
+    "Run",
+    "SeqdeckError",
+    "SeqdeckWarning",
+    "UsageError",
+    "evaluate",
+    "load",
+    "runs",
+    "train",
+]
+
+# Each is imported when it is first used, since every command imports this package too.
+_MODULES = {
+    "Answer": "engine.tasks.answers",
+    "Model": "model",
+    "load": "model",
+    "evaluate": "scoring",
+    "Run": "training",
+    "runs": "training",
+    "train": "training",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'seqdeck' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"seqdeck.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

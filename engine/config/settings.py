@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
+from numbers import Integral, Real
 from typing import Any, Self
 
 from seqdeck.engine.config.checks import require
@@ -27,6 +28,7 @@ class Budget:
 
     def __post_init__(self) -> None:
         for name, limit in self.limits.items():
+            require(isinstance(limit, Real if name == "minutes" else Integral), f"{limit!r} is no number of {name}")
             require(0 < limit < math.inf, f"The number of {name} must be above 0")
 
     def __str__(self) -> str:

@@ -4,8 +4,12 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from seqdeck.engine.text.display import html_table
+
 if TYPE_CHECKING:
     from seqdeck.engine.tasks.generation import Trace
+
+_MOST_DRAWN = 200  # tokens, in a notebook
 
 
 class Token(NamedTuple):
@@ -33,6 +37,14 @@ class Answer:
     @property
     def tokens(self) -> list[Token]:
         return list(map(Token, self.pieces, self.probs, self.tags or repeat(None)))
+
+    def __str__(self) -> str:
+        return self.output
+
+    def _repr_html_(self) -> str:
+        tokens = self.tokens[:_MOST_DRAWN]
+        rows = [[token.text for token in tokens], self.tags[:_MOST_DRAWN], [f"{token.prob:.0%}" for token in tokens]]
+        return html_table("\n".join([self.output, *(f"! {note}" for note in self.notes)]), list(filter(None, rows)))
 
     def record(self) -> dict[str, Any]:
         """The answer as JSON gives it."""

@@ -57,7 +57,7 @@ def read_real(folder: Path, exclude: Iterable[Path]) -> Real:
     held_out = by_set(mixed.valid)
     valid = [pair for name, size in _VALID_OF_MIXED.items() for pair in _choice(held_out[name], size)]
     valid += [pair for name, size in _VALID_OF_OTHERS.items() for pair in _choice(sets[name], size)]
-    barred = keys_of(plain(pair[:2][0]) for pair in (*mixed.valid, *mixed.test, *valid))
+    barred = keys_of(plain(pair.source) for pair in mixed.valid + mixed.test) | keys_of(pair.german for pair in valid)
     barred |= keys_of(text for file in exclude for text in texts_in(file))
     sets = {name: [pair for pair in pairs if key(pair.german) not in barred] for name, pairs in sets.items()}
 

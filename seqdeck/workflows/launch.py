@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -28,8 +28,8 @@ _SHORT_SPIN = {"GOMP_SPINCOUNT": "1000"}
 _NO_BLAS_THREADS = {"OPENBLAS_NUM_THREADS": "1"}
 
 
-def launch(spec: Spec, name: str | None, *, overwrite: bool = False) -> Run:
-    """Start a new run. Returns once its process holds it."""
+def launch(spec: Spec, name: str | None, *, overwrite: bool = False, temporary: Sequence[str] = ()) -> Run:
+    """Start a new run. Returns once its process holds it. It takes copies of those files that are `temporary`."""
     if overwrite:  # the old run is not given up for files that cannot be read
         for files in (*spec.data, *spec.valid):
             if not any(is_pipe(Path(file)) for file in files):
@@ -37,8 +37,8 @@ def launch(spec: Spec, name: str | None, *, overwrite: bool = False) -> Run:
     with _alone():
         run = Run.claim(name, task=spec.task, overwrite=overwrite)
         run.log.touch()
-        data = [_kept(run, f"data-{number}", files) for number, files in enumerate(spec.data, 1)]
-        valid = [_kept(run, f"valid-{number}", files) for number, files in enumerate(spec.valid, 1)]
+        data = [_kept(run, f"data-{number}", files, temporary) for number, files in enumerate(spec.data, 1)]
+        valid = [_kept(run, f"valid-{number}", files, temporary) for number, files in enumerate(spec.valid, 1)]
         _spawn(run, replace(spec, data=data, valid=valid))
     return Run(run.name)
 
@@ -79,12 +79,12 @@ def _alone() -> Iterator[None]:
         yield
 
 
-def _kept(run: Run, role: str, files: list[str]) -> list[str]:
+def _kept(run: Run, role: str, files: list[str], temporary: Sequence[str]) -> list[str]:
     """A pipe can be read only once, and only here, so what it holds goes into the run's folder."""
     kept = []
     for number, path in enumerate(map(Path, files), 1):
-        if is_pipe(path):
-            with path.open("rb") as pipe, (path := run.folder / f"{role}-{number}").open("wb") as copy:
+        if is_pipe(path) or str(path) in temporary:
+            with path.open("rb") as pipe, (path := run.folder / f"{role}-{number}{path.suffix}").open("wb") as copy:
                 shutil.copyfileobj(pipe, copy)
         kept.append(str(path))
     return kept

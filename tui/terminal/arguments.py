@@ -3,10 +3,8 @@
 from argparse import ArgumentParser, Namespace, _ActionsContainer
 
 from seqdeck.engine import hardware
-from seqdeck.engine.config.settings import Budget, require
-from seqdeck.engine.data.columns import Columns
+from seqdeck.engine.config.settings import Budget
 from seqdeck.engine.decoding.options import NUMBERS, Options
-from seqdeck.engine.text.encoding import check_encoding
 
 
 def add_sets(parser: _ActionsContainer, flag: str, about: str) -> None:
@@ -20,24 +18,13 @@ def add_reading(parser: ArgumentParser) -> None:
     parser.add_argument("--encoding", metavar="NAME", help="the files' encoding (default: told from their bytes)")
 
 
-def check_reading(args: Namespace, *, has_files: bool) -> None:
-    require(
-        has_files or not (args.columns or args.encoding), "--columns and --encoding are for files, and none is named"
-    )
-    if args.columns is not None:
-        Columns.parse(args.columns)
-    if args.encoding is not None:
-        check_encoding(args.encoding)
-
-
 def add_device(parser: ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", metavar="DEVICE", help="auto (the default), cpu or cuda[:N]")
     parser.add_argument("--threads", type=int, metavar="N", help="CPU threads (default: to fit the allowed cores)")
 
 
 def check_device(args: Namespace) -> None:
-    hardware.check_device(args.device or "auto")
-    require(args.threads is None or 1 <= args.threads <= 1024, "The number of threads must be from 1 to 1,024")
+    hardware.check_device(args.device or "auto", args.threads)
 
 
 def add_length(parser: ArgumentParser) -> None:

@@ -2,13 +2,9 @@
 
 import sys
 
-# A control character is shown as its picture (ESC as ␛), so it cannot drive the terminal.
-_PICTURES = {code: 0x2400 + code for code in range(0x20) if chr(code) not in "\t\n"} | {0x7F: 0x2421}
-_PICTURES |= dict.fromkeys([*range(0x80, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD)
+from seqdeck.engine.text.display import printable
 
-
-def printable(text: str) -> str:
-    return text if text.isprintable() else text.translate(_PICTURES).encode(errors="replace").decode()
+__all__ = ["printable", "say"]
 
 
 def say(message: str) -> None:

@@ -1,13 +1,12 @@
 """Showing a run as it trains, on standard error: a line for each validation, under a progress bar on a terminal."""
 
-import time
-
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from seqdeck.engine.runs.events import Began, Event, Noted, Read, Validated, Working
 from seqdeck.engine.runs.run import Run
 from seqdeck.tui.terminal.styled import Trimmed, console, text
 from seqdeck.tui.views import run_text
+from seqdeck.workflows.train import news_of
 
 
 def progress_bar() -> Progress:
@@ -20,16 +19,12 @@ def follow(run: Run) -> None:
     """Returns when the run has ended. After an interruption, a second call goes on where the first left off."""
     with progress_bar() as bar:
         task = bar.add_task("", total=1)
-        while True:
-            news = run.refresh()
+        for news in news_of(run):
             for event in news:
                 _show(bar, run, event)
             share, line = run_text.status(run.history)
             if news:
                 bar.update(task, completed=share or 0, description=line, refresh=True)
-            if run.history.ended and not run.is_live:
-                return
-            time.sleep(0.02 if run.history.ended else 0.1)
 
 
 def _show(bar: Progress, run: Run, event: Event) -> None:

@@ -17,9 +17,10 @@ from seqdeck.engine.tasks.base import Repeats
 from seqdeck.engine.tasks.tag import Tag
 from seqdeck.engine.text.lines import split_lines
 from seqdeck.export.bundle.bundle import Bundle
-from seqdeck.tui.terminal.arguments import add_device, add_reading, add_search, check_device, check_reading, search_from
+from seqdeck.tui.terminal.arguments import add_device, add_reading, add_search, check_device, search_from
 from seqdeck.tui.terminal.printing import printable, say
 from seqdeck.tui.views import remarks
+from seqdeck.workflows.files import check_reading
 
 if TYPE_CHECKING:
     from seqdeck.engine.data.inputs import Tokenised
@@ -45,7 +46,7 @@ def run(args: Namespace) -> int:
 
     check_device(args)
     require(not (args.text and args.input), "Give TEXT or --input, not both")
-    check_reading(args, has_files=not args.text)
+    check_reading(args.columns, args.encoding, has_files=not args.text)
     task = TASKS[args.command]
     options = task.seeded(search_from(args))
     bundle = Bundle.find(args.model or task.name)

@@ -4,10 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from seqdeck.engine.runs.run import Run
-from seqdeck.engine.storage import require_free
-from seqdeck.engine.tasks import TASKS
 from seqdeck.export.bundle.bundle import CARD, PRECISIONS
 from seqdeck.tui.terminal.printing import say
+from seqdeck.workflows.export import export
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -23,15 +22,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     exported = Run.open(args.run)
-    from seqdeck.export.graphs.exporting import export_run
-
-    require_free(args.out)
-    corpus = TASKS[exported.spec.task].corpus(exported.spec.corpus) if exported.spec.corpus else None
-    test = None
-    if corpus and corpus.is_here:
-        say(f"Exporting, and scoring on the test part of {corpus.name} for the model card.")
-        test = corpus.load().test
-    manifest = export_run(exported, args.out, precision=args.precision, test=test)
+    manifest = export(exported, args.out, args.precision, say)
     size = sum(path.stat().st_size for path in args.out.iterdir())
     say(f"Exported step {manifest.step:,} of {exported.name} to {args.out}: {size / 1e6:.1f} MB, {manifest.precision}.")
     say(manifest.holds)

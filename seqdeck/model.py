@@ -1,0 +1,77 @@
+"""Loading a model, and asking it."""
+
+import os
+import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Unpack, overload
+
+from seqdeck.engine import hardware
+from seqdeck.engine.errors import SeqdeckWarning, UsageError, as_our_errors
+from seqdeck.engine.tasks.answers import Answer
+from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.export.runtime import loading
+from seqdeck.search import Search, options_of
+
+
+class Model:
+    """A model in ONNX Runtime. Several threads may call it at once."""
+
+    def __init__(self, loaded: loading.Loaded) -> None:
+        self._loaded, self._model = loaded, loaded.model
+        self.name = loaded.bundle.name
+        self.task = loaded.bundle.task.name
+        self.device = loaded.provider  # the one really in use: CPU, or CUDA:N
+        self.folder = loaded.bundle.folder
+
+    def __repr__(self) -> str:
+        return f"<seqdeck.Model {self.name!r}: {self.task} on {self.device}>"
+
+    @overload
+    def __call__(self, text: str, **search: Unpack[Search]) -> Answer: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def __call__(self, text: Iterable[str], **search: Unpack[Search]) -> list[Answer]: ...
+
+    def __call__(self, text: str | Iterable[str], **search: Unpack[Search]) -> Answer | list[Answer]:
+        """The answer to a text, or the answers to several, which are batched."""
+        is_one = isinstance(text, str | bytes) or not isinstance(text, Iterable)
+        texts = list(map(_checked, [text] if is_one else text))
+        answers = self._model.task.answer(self._model, texts, options_of(search)) if texts else []
+        if is_one and answers[0].refused:
+            raise UsageError(answers[0].notes[0])
+        return answers[0] if is_one else answers
+
+    def stream(self, text: str, **search: Unpack[Search]) -> Iterator[Answer]:
+        """The answer as it grows. The last one is whole."""
+        if refusal := self._model.task.refusal(text := _checked(text)):
+            raise UsageError(refusal.notes[0])
+        return self._model.task.stream(self._model, text, options_of(search))
+
+
+def _checked(text: object) -> str:
+    """With its accents composed, as every front gives it."""
+    if not isinstance(text, str):
+        raise UsageError(f"A model takes text, not {type(text).__name__}.")
+    return unicodedata.normalize("NFC", text)
+
+
+def load(model: str | os.PathLike[str], *, device: str = "auto", threads: int | None = None) -> Model:
+    """`model` is a task's name for the model that ships with seqdeck, a run's name, or a bundle's folder."""
+    hardware.check_device(device, threads)
+    with as_our_errors():
+        loaded = loading.load(Bundle.find(name_of(model)), device, threads)
+    if loaded.note:
+        warnings.warn(loaded.note, SeqdeckWarning, stacklevel=2)
+    return Model(loaded)
+
+
+def name_of(model: "str | os.PathLike[str] | Model") -> str:
+    """As a command takes it. A path is always a folder, even if a task or a run has its name."""
+    if isinstance(model, Model):
+        return str(model.folder)
+    if isinstance(model, os.PathLike):
+        return os.path.abspath(model)  # noqa: PTH100
+    if not isinstance(model, str):
+        raise UsageError(f"Give a model's name or its folder, not {model!r}.")
+    return model
