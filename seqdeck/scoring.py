@@ -29,7 +29,7 @@ def evaluate(
     """What `seqdeck eval --json` writes."""
     name = model.name if isinstance(model, Run) else name_of(model)
     with as_our_errors(), as_sets(Bundle.find(name).task.name, data) as (files, _):
-        if path := predictions and Path(predictions).expanduser():
+        if path := Path(predictions).expanduser() if predictions else None:
             workflow.require_new(path)
         found = workflow.evaluate(
             name,
