@@ -1,10 +1,10 @@
-"""The processes that train one run: just this one, or all that `torchrun` started. Only rank 0 writes."""
+"""A batch shared among processes: all that `torchrun` started, or else just this one. Only rank 0 writes."""
 
 import os
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
-from torch import distributed, nn
+from torch import Tensor, distributed
 
 T = TypeVar("T")
 
@@ -16,6 +16,7 @@ class ProcessGroup:
             int(os.environ[name]) if launched else alone
             for name, alone in (("RANK", 0), ("WORLD_SIZE", 1), ("LOCAL_RANK", 0))
         )
+        self._nccl: Any = None  # the group for tensors on GPUs
         if self.size > 1:
             distributed.init_process_group("gloo")
 
@@ -32,12 +33,16 @@ class ProcessGroup:
             return asked
         return f"cuda:{self.local_rank}"
 
-    def wrap(self, network: nn.Module, device: torch.device) -> nn.Module:
-        """The network, with its gradients averaged over the group."""
+    def sum(self, tensors: list[Tensor]) -> list[Tensor]:
+        """Each tensor added up over the processes, in one exchange."""
         if self.size == 1:
-            return network
-        group = distributed.new_group(backend="nccl") if device.type == "cuda" else None
-        return nn.parallel.DistributedDataParallel(network, process_group=group, broadcast_buffers=False)
+            return tensors
+        flat = torch.cat([tensor.flatten() for tensor in tensors])
+        if flat.is_cuda and self._nccl is None:
+            self._nccl = distributed.new_group(backend="nccl")
+        distributed.all_reduce(flat, group=self._nccl)
+        sums = flat.split([tensor.numel() for tensor in tensors])
+        return [one.view_as(tensor) for one, tensor in zip(sums, tensors, strict=True)]
 
     def leave(self) -> None:
         if self.size > 1:

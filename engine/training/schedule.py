@@ -1,18 +1,39 @@
-"""The learning rate over a run."""
+"""How far a run has come, and its learning rate there."""
 
 import copy
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from seqdeck.engine.config.settings import Training
+from seqdeck.engine.config.settings import Budget, Training
 
 Score = tuple[float, float]  # greater is better
 
 
 @dataclass
+class Position:
+    budget: Budget
+    step: int = 0
+    epoch: float = 0.0
+    seconds: float = 0.0
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1."""
+        return self.budget.progress(seconds=self.seconds, steps=self.step, epochs=self.epoch)
+
+    @property
+    def is_short_of_time(self) -> bool:
+        """Whether the run goes on, and has used more of its minutes than of any other limit."""
+        return self.budget.progress(seconds=self.seconds, steps=0, epochs=0) >= self.progress and self.progress < 1
+
+    def validations_due(self, settings: Training) -> int:
+        return int(self.progress * settings.validations + 1e-9)
+
+
+@dataclass
 class Schedule:
-    """All of it goes into a checkpoint. A run that is taken further lays a new schedule over what is left."""
+    """All of it goes into a checkpoint."""
 
     first_step: int = 0
     first_progress: float = 0.0
@@ -47,3 +68,11 @@ class Schedule:
 
     def is_spent(self, settings: Training) -> bool:
         return self.tries >= settings.tries
+
+
+def resumed_schedule(saved: dict[str, Any], position: Position) -> Schedule:
+    """The one in a checkpoint. A run that is taken further lays a new schedule over what is left."""
+    schedule = Schedule(**saved.get("schedule", {}))
+    if position.step and saved["budget"] != asdict(position.budget):
+        return Schedule(position.step, position.progress, 0, 0, schedule.best_merit, schedule.best_state)
+    return schedule

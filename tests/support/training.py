@@ -8,6 +8,7 @@ from argparse import ArgumentParser
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from unittest.mock import patch
 
 from seqdeck.engine.runs import liveness
 from seqdeck.engine.runs.events import Launched
@@ -34,16 +35,16 @@ def train(words, *, name="run", stop_at=None):
 
 def work(run, spec, *, stop_at=None):
     """Be the run's training process, and ask it to stop after `stop_at` more steps."""
-    from seqdeck.engine.training.loop import _RankZero
+    from seqdeck.engine.training import loop
 
-    steps, asked = count(1), _RankZero.should_stop
-    _RankZero.should_stop = lambda _: next(steps) == stop_at
-    try:
-        with run.writing(spec):
-            run.append(Launched(pid=os.getpid(), host="here"))
-            run.append(Worker(run).work())
-    finally:
-        _RankZero.should_stop = asked
+    steps, real = count(1), loop.train
+
+    def train_until_asked(run, emit, _, *rest, **more):
+        return real(run, emit, lambda: next(steps) == stop_at, *rest, **more)
+
+    with patch.object(loop, "train", train_until_asked), run.writing(spec):
+        run.append(Launched(pid=os.getpid(), host="here"))
+        run.append(Worker(run).work())
     return look(run.name)
 
 

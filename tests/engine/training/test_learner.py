@@ -21,6 +21,7 @@ from seqdeck.engine.tokenizers import Subwords
 from seqdeck.engine.training.batches import bucketed, training_batches
 from seqdeck.engine.training.device import Device
 from seqdeck.engine.training.learner import Learner
+from seqdeck.engine.training.loop import train_step
 from seqdeck.engine.training.optimizers import _orthogonal
 from seqdeck.engine.training.process_group import ProcessGroup
 from tests.support.toy import LINES, toy_file
@@ -40,10 +41,10 @@ def taught(name, *changes, threads=1, buckets=False, device="cpu"):
     spec = Spec(task=name, preset="tiny", settings=settings, budget=Budget(steps=8))
     torch.set_num_threads(threads)
     try:
-        learner = Learner(spec, tokenizer, Device(torch.device(device), False, ""), ProcessGroup())
+        learner = Learner(spec, tokenizer, Device(torch.device(device), "fp32", ""), ProcessGroup())
         batches = training_batches(lambda _: rows, tokens=1600, seed=0, buckets=device == "cuda")
         batches = (batch._replace(bucket=2400) if buckets else batch for batch in islice(batches, 8))
-        found = [learner.learn(batch, step=step, rate=1e-3 * (step + 1)) for step, batch in enumerate(batches)]
+        found = [train_step(learner, batch, step=step, rate=1e-3 * (step + 1)) for step, batch in enumerate(batches)]
     finally:
         torch.set_num_threads(1)
     return learner, torch.stack(found).cpu()
@@ -55,7 +56,7 @@ close = partial(torch.testing.assert_close, rtol=5e-3, atol=1e-4)
 @pytest.mark.parametrize("name", TASKS)
 def test_shards_and_buckets_learn_what_one_thread_does_from_the_batch_as_it_is(name):
     learner, found = taught(name, threads=2, buckets=True)
-    assert learner._shards == 2
+    assert learner.shards.count == 2
     close(found, taught(name)[1])
 
 
@@ -63,7 +64,7 @@ def test_shards_and_buckets_learn_what_one_thread_does_from_the_batch_as_it_is(n
 @pytest.mark.parametrize("name", TASKS)
 def test_cuda_graphs_learn_what_eager_steps_do(name):
     learner, found = taught(name, "consistency=1", "cuda_graphs=true", device="cuda")
-    assert any(learner._replayer._recordings.values())
+    assert any(learner.replayer._recordings.values())
     close(found, taught(name, "consistency=1", device="cuda")[1])
 
 

@@ -18,10 +18,9 @@ from seqdeck.engine.runs import pins
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.tasks import TASKS
 from seqdeck.engine.tokenizers import Characters
-from seqdeck.engine.training import checkpoints, loop
+from seqdeck.engine.training import checkpoints, loop, reporting
 from seqdeck.engine.training.batches import training_batches
 from seqdeck.engine.training.device import Device
-from seqdeck.engine.training.learner import Learner
 from seqdeck.engine.training.schedule import Schedule
 from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.runtime.loading import load
@@ -74,16 +73,16 @@ def test_a_run_without_its_last_checkpoint_does_not_start_again_over_its_best():
 
 def test_validation_does_not_eat_a_short_run(monkeypatch):
     clock = count(step=0.01)
-    for module in (loop, worker):
+    for module in (loop, reporting, worker):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: next(clock)))
-    monkeypatch.setattr(loop._RankZero, "save", lambda _: [next(clock) for _ in range(50)])  # as long as 25 steps
+    monkeypatch.setattr(reporting.Reporter, "save", lambda *_: [next(clock) for _ in range(50)])  # as long as 25 steps
     history = train(tiny("tag", "--minutes", 0.05, *sets(validations=10))).history
     assert history.state == "finished" and history.validations[-1].step == history.step > 80
 
 
 def test_minutes_count_from_before_the_data_is_read(monkeypatch):
     clock, prepare = count(step=0.01), loop.prepare
-    for module in (loop, worker):
+    for module in (loop, reporting, worker):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: next(clock)))
     monkeypatch.setattr(loop, "prepare", lambda *given: [next(clock) for _ in range(100)] and prepare(*given))
     steps = train(tiny("tag", "--minutes", 0.05)).history.steps
@@ -136,7 +135,7 @@ def test_divergence_ends_with_the_step_and_a_hint_and_saves_nothing_broken(task)
 
 
 def test_exhausted_memory_names_the_setting(monkeypatch):
-    monkeypatch.setattr(Learner, "learn", lambda *_, **__: torch.empty(1 << 60, dtype=torch.uint8))
+    monkeypatch.setattr(loop, "train_step", lambda *_, **__: torch.empty(1 << 60, dtype=torch.uint8))
     assert "Out of memory. Lower batch_tokens" in train(tiny("reverse")).history.ended.message
 
 

@@ -64,7 +64,7 @@ def _cuda() -> Rows:
     except SeqdeckError as error:
         device, why = choose("cpu"), f" {error}"
     where = "the CPU" if why else device.description
-    yield "training", f"on {where}, in {'bf16' if device.bf16 else 'fp32'}.{why}"
+    yield "training", f"on {where}, in {device.precision}.{why}"
 
 
 def _folders() -> Rows:
