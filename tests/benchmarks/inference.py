@@ -40,7 +40,7 @@ def answers(model, batches, **options):
 
 
 def translation(args):
-    texts, references, _ = map(list, zip(*examples("translate", "mixed", 3000), strict=True))
+    texts, references, *_ = map(list, zip(*examples("translate", "mixed", 3000), strict=True))
     model, pieces = load(Bundle.find("translate"), args.device, args.threads).model, peers.pieces("translate")
     engines = peers.engines(peers.converted("translate", args.device), args.device, args.threads)
     singly = [[text] for text in texts[:200]]

@@ -1,6 +1,6 @@
-"""The wall time to a validation score, beside an earlier seqdeck, JoeyNMT and NLTK's perceptron.
+"""The wall time to a validation score, beside JoeyNMT and NLTK's perceptron.
 
-python -m tests.benchmarks.training [TASK...] [--earlier COMMIT [--ratios R...]] [--joeynmt PYTHON] [--json]
+python -m tests.benchmarks.training [TASK...] [--joeynmt PYTHON] [--json]
 
 A learning rate's schedule is laid over a run's length, so seqdeck is given ever longer runs until one has the score.
 Its time is that whole command's, on a corpus that it has tokenised before. `ratio` is the peer's time over ours.
@@ -12,9 +12,7 @@ import math
 import os
 import subprocess
 import sys
-import tarfile
 import time
-from pathlib import Path
 
 from seqdeck.engine.data.examples import words_and_tags
 from seqdeck.engine.decoding.options import Options
@@ -25,23 +23,17 @@ from seqdeck.export.runtime.loading import load
 from tests.benchmarks import joey
 from tests.benchmarks.race import row, scratch
 
-ROOT = Path(__file__).parents[2]
 BLEU = 30
 
 
-def train(task, *words, code=ROOT):
-    """The seconds that it took, and when each validation was seen."""
-    command = [sys.executable, "-P", "-m", "seqdeck", "train", task, "--name", "run", *map(str, words)]
+def train(task, *words):
+    """The seconds that it took."""
     if run := Run.find("run"):
         run.delete()
-    began, run, seen = time.monotonic(), Run("run"), []
-    with subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(code)}, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            time.sleep(0.1)
-            run.read_on()
-            seen += [(time.monotonic() - began, one) for one in run.history.validations[len(seen) :]]
-    assert process.returncode == 0, run.history.ended
-    return time.monotonic() - began, seen
+    began = time.monotonic()
+    command = [sys.executable, "-m", "seqdeck", "train", task, "--name", "run", *map(str, words)]
+    subprocess.run(command, stderr=subprocess.DEVNULL, check=True)
+    return time.monotonic() - began
 
 
 def score(task):
@@ -55,20 +47,13 @@ def soonest(name, task, wanted, peer_seconds, ratios, against):
     train(task.name, "--steps", 1)
     tries = []
     for ratio in ratios:
-        seconds, _ = train(task.name, "--minutes", (0.99 * peer_seconds / ratio - 1.2) / 60)  # it ends with an export
+        seconds = train(task.name, "--minutes", (0.99 * peer_seconds / ratio - 1.2) / 60)  # it ends with an export
         tries.append((round(seconds, 1), found := score(task)))
         if found >= wanted if task.metric.higher_is_better else found <= wanted:
             break
     else:
         seconds = math.inf
     return row(name, seconds, peer_seconds, against, "s") | {"score": wanted, "tries": tries}
-
-
-def beside_earlier(task, code, ratios):
-    _, seen = train(task.name, code=code)
-    best = [one for _, one in seen if one.best][-1].metrics[task.metric.name]
-    seconds = next(when for when, one in seen if one.metrics[task.metric.name] == best)
-    return soonest(f"{task.name}-earlier", task, score(task), seconds, ratios, "the earlier default")
 
 
 def beside_joey(python):
@@ -88,13 +73,7 @@ def beside_nltk():
 
 
 def rows(args):
-    if args.earlier:
-        subprocess.run(["git", "-C", ROOT, "archive", "-o", Path("earlier.tar").absolute(), args.earlier], check=True)
-        with tarfile.open("earlier.tar") as archive:
-            archive.extractall("earlier", filter="data")
     for name in args.tasks or TASKS:
-        if args.earlier:
-            yield beside_earlier(TASKS[name], Path("earlier").absolute(), args.ratios)
         if name == "translate" and args.joeynmt:
             yield beside_joey(args.joeynmt)
         if name == "tag":
@@ -104,8 +83,6 @@ def rows(args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", metavar="TASK", help="default: all")
-    parser.add_argument("--earlier", metavar="COMMIT", help="whose default presets to compare with")
-    parser.add_argument("--ratios", type=float, nargs="+", default=[2, 1.5, 1.2, 1], help="to try against that commit")
     parser.add_argument("--joeynmt", type=os.path.abspath, metavar="PYTHON", help="of an environment that has it")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
