@@ -192,6 +192,7 @@ TRANSLATE = (
 )
 
 _LANGUAGE_MODEL = DecoderOnlyConfig(width=192, heads=4, feed_forward=704, layers=4, context=128, dropout=0.1)
+# It reads under one epoch and is bound by its products, so regularisers and averaging have nothing to give.
 _WRITING = Training(batch_tokens=3400, momentum=0.9, cooldown=0.7, plain_epochs=2, validations=8, valid_examples=100)
 CONTINUE = (
     Preset(
