@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from seqdeck.engine.data.ragged import PAD, UNK
+from seqdeck.engine.data.ragged import PAD
 from seqdeck.engine.data.sets import read_examples
 from seqdeck.engine.decoding.interface import feed
 from seqdeck.engine.decoding.options import Options
@@ -16,6 +16,7 @@ from seqdeck.engine.errors import SeqdeckError, UsageError
 from seqdeck.engine.probing.attention import attention
 from seqdeck.engine.probing.distributions import distributions
 from seqdeck.engine.tasks import TASKS
+from seqdeck.engine.tokenizers.special import UNK
 from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.graphs import parity
 from seqdeck.export.graphs.exporting import write_graphs

@@ -9,21 +9,22 @@ from numpy.typing import NDArray
 
 Ids = NDArray[np.int64]
 Floats = NDArray[np.float32]
-PAD, BOS, EOS, UNK = range(4)
+PAD = 0  # no feature and no tag, and the padding of the tokenizers that seqdeck fits
 
 
 class Ragged:
-    def __init__(self, values: NDArray[np.integer], lengths: Ids) -> None:
+    def __init__(self, values: NDArray[np.integer], lengths: Ids, pad: int = PAD) -> None:
         self.values = values  # (all tokens,) or (all tokens, features)
         self.lengths = lengths
+        self.pad = pad
         self._starts = np.cumsum(lengths) - lengths
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[Any]]) -> Self:
+    def of(cls, rows: Sequence[Sequence[Any]], pad: int = PAD) -> Self:
         """Each token is an id, or each is a list of as many ids."""
         lengths, tokens = np.fromiter(map(len, rows), np.int64), chain.from_iterable(rows)
         flat = isinstance(next(chain.from_iterable(rows), 0), int | np.integer)
-        return cls(np.fromiter(tokens, np.int32) if flat else np.array(list(tokens), np.int32), lengths)
+        return cls(np.fromiter(tokens, np.int32) if flat else np.array(list(tokens), np.int32), lengths, pad)
 
     def layout(self, rows: Ids | slice, width: int | None = None) -> tuple[NDArray[np.bool_], Ids]:
         """Which cells of those rows' padded array are real, and where in `values` each of them is."""
@@ -35,7 +36,7 @@ class Ragged:
     def padded(self, rows: Ids | slice = slice(None), width: int | None = None) -> Ids:
         """Those rows as one array, as wide as is asked or else as the longest, and at least one column."""
         real, positions = self.layout(rows, width)
-        batch = np.full(real.shape + self.values.shape[1:], PAD, np.int64)
+        batch = np.full(real.shape + self.values.shape[1:], self.pad, np.int64)
         batch[real] = self.values[positions]
         return batch
 
@@ -44,7 +45,7 @@ class Ragged:
         chances = (strength / (strength + np.bincount(self.values.ravel()))).astype(np.float32)
         kept = random.random(self.values.shape, np.float32) >= chances[self.values]
         kept[:, -1] = True
-        return Ragged(self.values * kept, self.lengths)
+        return Ragged(self.values * kept, self.lengths, self.pad)
 
     def split(self, halves: Ids, chance: float, random: "np.random.Generator") -> "Ragged":
         """With some tokens replaced by their two `halves`, (vocabulary, 2), which are PAD where a token has none.
@@ -55,7 +56,8 @@ class Ragged:
         cut = (random.random(len(pairs), np.float32) < chance) & (pairs[:, 0] != PAD)
         pairs[~cut, 0], pairs[~cut, 1] = self.values[~cut], PAD
         cuts = np.concatenate([[0], cut.cumsum()])
-        return Ragged(pairs[pairs != PAD], self.lengths + cuts[self._starts + self.lengths] - cuts[self._starts])
+        lengths = self.lengths + cuts[self._starts + self.lengths] - cuts[self._starts]
+        return Ragged(pairs[pairs != PAD], lengths, self.pad)
 
 
 class Encoded(NamedTuple):

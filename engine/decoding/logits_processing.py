@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqdeck.engine.data.ragged import BOS, EOS, PAD, UNK, Floats, Ids
+from seqdeck.engine.data.ragged import Floats, Ids
 from seqdeck.engine.decoding.interface import Prompt
 from seqdeck.engine.decoding.options import Options
 
@@ -17,11 +17,11 @@ def process_logits(log_probs: Floats, prompts: Sequence[Prompt], written: Writte
     The scores (rows, vocabulary) are not normalised again, but for sampling the best is 0; a token that is out has
     minus infinity. To save a copy, what is never written is struck from `log_probs` itself, which may be returned.
     """
-    log_probs[:, PAD : BOS + 1] = -np.inf
-    if not prompts[0].may_write_unknown:
-        log_probs[:, UNK] = -np.inf
+    for token in prompts[0].special.banned:
+        log_probs[:, token] = -np.inf
     scores, position = log_probs, len(written[0])
-    if options.no_repeat or options.repetition_penalty or any(prompt.bound > position for prompt in prompts):
+    restricted = any(prompt.bound > position or prompt.least > position for prompt in prompts)
+    if restricted or options.no_repeat or options.repetition_penalty:
         scores = log_probs.copy()
         for row, prompt, tokens in zip(scores, prompts, written, strict=True):
             _restrict(row, prompt, [*prompt.prefix, *tokens], options)
@@ -38,19 +38,22 @@ def _restrict(scores: Floats, prompt: Prompt, text: list[int], options: Options)
         scores[:] = -np.inf
         scores[allowed] = kept
         return
+    ends = prompt.special.ends
+    if position < prompt.least:
+        scores[list(ends)] = -np.inf
     if options.no_repeat:
-        scores[_would_repeat(text, options.no_repeat)] = -np.inf
+        scores[[token for token in _would_repeat(text, options.no_repeat) if token not in ends]] = -np.inf
     if options.repetition_penalty:
         scores[list(set(text))] *= options.repetition_penalty
 
 
 def _would_repeat(tokens: list[int], size: int) -> list[int]:
-    """The tokens that would complete an n-gram which is there already. The end mark is never among them."""
+    """The tokens that would complete an n-gram which is there already."""
     if len(tokens) < size:
         return []
     grams = np.lib.stride_tricks.sliding_window_view(tokens, size)
     matching = (grams[:, :-1] == tokens[len(tokens) - size + 1 :]).all(axis=1)
-    return [token for token in grams[matching, -1].tolist() if token != EOS]
+    return list(grams[matching, -1].tolist())
 
 
 def truncate(scores: Floats, options: Options) -> Floats:

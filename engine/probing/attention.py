@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqdeck.engine.data.ragged import Floats, Ragged
+from seqdeck.engine.data.ragged import Floats
+from seqdeck.engine.decoding.interface import sources_of
 from seqdeck.engine.errors import UsageError
 from seqdeck.engine.probing.distributions import END, token_name, trace_of, written
 from seqdeck.engine.tasks import Model
@@ -36,7 +37,7 @@ def attention(model: Model, answer: Answer, part: int = 0) -> Attention:
         raise UsageError("This model has no attention: all that it knows of its input is in a state of fixed size.")
     trace, network = trace_of(answer), model.stepper
     prompt, tokens = trace.plan.prompts[part], written(trace.parts[part])[:_MOST_TOKENS]
-    fed, state = np.array([[*prompt.prefix, *tokens[:-1]]]), network.start(Ragged.of([prompt.source]).padded())
+    fed, state = np.array([[*prompt.prefix, *tokens[:-1]]]), network.start(sources_of([prompt]))
     found = []
     for columns in np.split(fed, fed.shape[1] if network.stepwise else 1, axis=1):
         found.append(network.attention(columns, state)[0])

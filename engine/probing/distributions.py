@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from seqdeck.engine.data.ragged import BOS, EOS, PAD, UNK, Floats
+from seqdeck.engine.data.ragged import Floats
 from seqdeck.engine.decoding.interface import Hypothesis, Prompt, begin
 from seqdeck.engine.decoding.logits_processing import process_logits
 from seqdeck.engine.decoding.options import Options
@@ -17,6 +17,7 @@ from seqdeck.engine.tasks.answers import Answer
 from seqdeck.engine.tasks.generation import Generation, Plan, Trace
 from seqdeck.engine.tasks.tag import label, words_of
 from seqdeck.engine.tokenizers import TextTokenizer
+from seqdeck.engine.tokenizers.special import NO_TOKEN, SpecialIds
 
 MOST_POSITIONS = 1000  # of an answer that are probed
 END = "⏎"
@@ -39,6 +40,7 @@ class TokenDistribution:
     offset: int = 0  # within it
     forced: str = ""  # `prompt` or `steered`, where the token was not the model's free choice
     allowed: Sequence[int] = ()  # if any are given, no other token could have been written
+    banned: tuple[int, ...] = ()  # never written
 
     @property
     def prob(self) -> float:
@@ -53,16 +55,17 @@ class TokenDistribution:
 
     def chances(self, options: Options) -> Floats:
         """What sampling would draw from here, after temperature, top-k, top-p and nucleus."""
-        prompt = Prompt(
-            limit=1, healing_tokens=self.allowed, may_write_unknown=self.chosen == UNK or self.name(UNK) == "<unk>"
-        )
+        special = SpecialIds(pad=NO_TOKEN, start=(), ends=(), banned=self.banned)
+        prompt = Prompt(special=special, prefix=(), limit=1, healing_tokens=self.allowed)
         scores = process_logits(self.log_probs[None].copy(), [prompt], [[]], options)[0]
         weights = np.exp(scores - scores.max())
         return cast(Floats, weights / weights.sum())
 
 
 def token_name(tokenizer: TextTokenizer, token: int) -> str:
-    return {PAD: "<pad>", BOS: "<start>", EOS: END}.get(token) or tokenizer.name(token)
+    special = tokenizer.special
+    marks = {special.pad: "<pad>", special.start[0]: "<start>"} | dict.fromkeys(special.ends, END)
+    return marks.get(token) or tokenizer.name(token)
 
 
 def trace_of(answer: Answer) -> Trace:
@@ -72,7 +75,7 @@ def trace_of(answer: Answer) -> Trace:
 
 
 def written(hypothesis: Hypothesis) -> list[int]:
-    return [*hypothesis.tokens, *[EOS] * hypothesis.finished]
+    return list(hypothesis.tokens) if hypothesis.end is None else [*hypothesis.tokens, hypothesis.end]
 
 
 def distributions(model: Model, answer: Answer) -> list[TokenDistribution]:
@@ -113,6 +116,7 @@ def distributions_of(model: Model, plan: Plan, parts: Sequence[Hypothesis]) -> l
                     offset=offset,
                     forced=forced,
                     allowed=allowed,
+                    banned=prompt.special.banned,
                 )
             )
     return found

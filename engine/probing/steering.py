@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from seqdeck.engine.data.ragged import EOS, UNK
 from seqdeck.engine.decoding.interface import Hypothesis
 from seqdeck.engine.errors import UsageError
 from seqdeck.engine.probing.distributions import (
@@ -46,16 +45,20 @@ def steered(model: Model, answer: Answer, number: int, token: str | int) -> Plan
 
 def _ids(model: Model, distribution: TokenDistribution, text: str) -> list[int]:
     """Of the tokens that read so, with or without a space, the likeliest here; else as many tokens as spell it."""
+    special = model.tokenizer.special
     if text in (END, "<end>"):
-        return [EOS]
+        return [max(special.ends, key=lambda token: distribution.log_probs[token])]
     text = text.replace("·", " ") if "·" not in distribution.text and model.text_tokenizer.unseen("·") else text
+    marks = {special.pad, special.unknown, *special.start, *special.ends, *special.banned}
     alike = [
-        token for token in range(UNK + 1, len(distribution.log_probs)) if distribution.name(token) in (text, f" {text}")
+        token
+        for token in range(len(distribution.log_probs))
+        if distribution.name(token) in (text, f" {text}") and token not in marks
     ]
     if alike:
         return [max(alike, key=lambda token: distribution.log_probs[token])]
     ids = model.text_tokenizer.encode([text.strip()])[0]
-    if not ids or UNK in ids:
+    if not ids or special.unknown in ids:
         raise UsageError(f"The model cannot write {text!r}: it has no token for it.")
     return ids
 
@@ -66,7 +69,7 @@ def scored(model: Model, answer: Answer, text: str) -> list[TokenDistribution]:
         return _own_tags(model, distributions(model, answer), [item.rpartition("/")[2] for item in text.split()])
     plan = trace_of(answer).plan
     parts = [
-        Hypothesis(ids, finished=not model.task.open_ended)
+        Hypothesis(ids, end=None if model.task.open_ended else model.tokenizer.special.ends[0])
         for ids in model.task.own_ids(model.text_tokenizer, plan, text)
     ]
     return distributions_of(model, replace(plan, steered=frozenset()), parts)

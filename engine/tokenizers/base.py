@@ -6,16 +6,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from seqdeck.engine.data.ragged import EOS, Ragged
+from seqdeck.engine.data.ragged import Ragged
 from seqdeck.engine.storage import write_json
 from seqdeck.engine.text.processing import Processing
 from seqdeck.engine.text.truecasing import Truecaser
+from seqdeck.engine.tokenizers.special import FIRST_FOUR
 
 FILE = "tokenizer.json"
 
 
 class Tokenizer(ABC):
     kind: ClassVar[str]
+    special = FIRST_FOUR
     processing = Processing()
     truecaser = Truecaser()  # of a translator's sources
 
@@ -42,11 +44,14 @@ class Tokenizer(ABC):
 
 
 class TextTokenizer(Tokenizer):
-    """Text to ids and back. The first four ids are PAD, BOS, EOS and UNK, of which `encode` adds none."""
+    """Text to ids and back. `encode` adds no special id."""
 
-    source_end: ClassVar[Any] = EOS
-    writes_unknown: ClassVar[bool] = False  # whether UNK is an answer that a model may give
     lower_case: ClassVar[bool] = False
+
+    @property
+    def source_end(self) -> Any:
+        """The token that follows a source."""
+        return self.special.ends[0]
 
     @abstractmethod
     def encode(self, texts: Sequence[str]) -> list[list[int]]: ...

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from seqdeck.engine.data.ragged import UNK
 from seqdeck.engine.text.graphemes import graphemes
 from seqdeck.engine.tokenizers.base import TextTokenizer
+from seqdeck.engine.tokenizers.special import UNK
 
 _SPECIAL = ["", "", "", "\ufffd"]
 

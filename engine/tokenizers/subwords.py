@@ -12,11 +12,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from seqdeck.engine.data.ragged import BOS, EOS, PAD, UNK, Ids
+from seqdeck.engine.data.ragged import PAD, Ids
 from seqdeck.engine.errors import SeqdeckError, damaged
 from seqdeck.engine.storage import write_bytes
 from seqdeck.engine.text.truecasing import RARE
 from seqdeck.engine.tokenizers.base import TextTokenizer
+from seqdeck.engine.tokenizers.special import BOS, EOS, UNK
 
 _MODEL = "sentencepiece.model"
 _SPACE = "▁"

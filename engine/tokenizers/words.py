@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
-from seqdeck.engine.data.ragged import BOS, EOS, PAD, UNK, Ragged
+from seqdeck.engine.data.ragged import PAD, Ragged
 from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.tokenizers.base import TextTokenizer
+from seqdeck.engine.tokenizers.special import BOS, EOS, FIRST_FOUR, UNK
 from seqdeck.engine.tokenizers.vocabulary import Vocabulary
 
 WORD_LENGTH = 21  # of a spelling, with its marks at both ends
@@ -42,7 +44,7 @@ def _spacy_tokenizer(language: str) -> Any:
 
 class Words(TextTokenizer):
     kind = "words"
-    writes_unknown = True
+    special = replace(FIRST_FOUR, banned=(PAD, BOS))  # an unknown word is an answer that the model may give
     lower_case = True
 
     def __init__(
@@ -115,7 +117,10 @@ class SpeltWords(Words):
     """Source words are given by their characters, and target words by their characters as well as their ids."""
 
     kind = "spelt-words"
-    source_end = (EOS, *[PAD] * (WORD_LENGTH - 1))
+
+    @property
+    def source_end(self) -> list[int]:
+        return [EOS, *[PAD] * (WORD_LENGTH - 1)]
 
     @property
     def sizes(self) -> tuple[int, int]:

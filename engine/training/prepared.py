@@ -16,7 +16,7 @@ from seqdeck.engine.config.families import DecoderOnlyConfig
 from seqdeck.engine.config.settings import FeatureTraining, SubwordTraining, Training
 from seqdeck.engine.data.examples import Example
 from seqdeck.engine.data.formats.archives import paths_in
-from seqdeck.engine.data.ragged import Encoded, Ragged
+from seqdeck.engine.data.ragged import PAD, Encoded, Ragged
 from seqdeck.engine.errors import SeqdeckError, damaged
 from seqdeck.engine.runs import events
 from seqdeck.engine.runs.run import ROWS
@@ -54,8 +54,10 @@ class Prepared(NamedTuple):
         (folder / _RECEIPT).unlink(missing_ok=True)
         self.tokenizer.save(folder)
         write_json(folder / _VALID, self.valid, indent=None)
+        sides = self.rows.source, self.rows.target, *self.rows.further
         arrays: dict[str, Any] = {"seen": self.seen, "first_is_fed": self.rows.first_is_fed}
-        for index, side in enumerate((self.rows.source, self.rows.target, *self.rows.further)):
+        arrays["pads"] = [side.pad for side in sides]
+        for index, side in enumerate(sides):
             arrays[f"values_{index}"] = side.values.astype(np.min_scalar_type(side.values.max(initial=0)))
             arrays[f"lengths_{index}"] = side.lengths
         np.savez(content := io.BytesIO(), **arrays)
@@ -66,7 +68,8 @@ class Prepared(NamedTuple):
     def load(cls, folder: Path) -> Self:
         try:
             with np.load(folder / ROWS) as file:
-                sides = [Ragged(file[f"values_{at}"], file[f"lengths_{at}"]) for at in range(len(file) // 2 - 1)]
+                pads = file["pads"].tolist() if "pads" in file else [PAD] * (len(file) // 2 - 1)  # format 1 has none
+                sides = [Ragged(file[f"values_{at}"], file[f"lengths_{at}"], pad) for at, pad in enumerate(pads)]
                 rows, seen = Encoded(sides[0], sides[1], tuple(sides[2:]), bool(file["first_is_fed"])), file["seen"]
         except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile) as error:
             raise damaged(folder / ROWS, error) from error

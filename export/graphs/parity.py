@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from seqdeck.engine.data.ragged import PAD, Encoded, Floats, Ids, batches_by_length
+from seqdeck.engine.data.ragged import Encoded, Floats, Ids, batches_by_length
 from seqdeck.engine.decoding.interface import Labeller, Stepper, feed
 from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.training.batches import LONGEST_ROW
@@ -36,7 +36,7 @@ def _steps(backend: Stepper, data: Encoded, rows: Ids) -> list[Floats]:
     """A whole target at once; then its beginning, and single tokens among rows that are doubled and reordered."""
     fresh = backend.start(data.source.padded(rows)[:, :_LONGEST])
     target = data.target.padded(rows)[:, :_LONGEST]
-    found = [feed(backend, target[:, :-1], fresh)[0][target[:, 1:] != PAD]]
+    found = [feed(backend, target[:, :-1], fresh)[0][target[:, 1:] != data.target.pad]]
     columns = range(max(1, target.shape[1] // 2 - 1), target.shape[1])[:_STEPS]
     _, state = feed(backend, target[:, : columns.start], fresh)
     target, state = target.repeat(2, axis=0), backend.select(state, np.arange(len(rows)).repeat(2))
@@ -44,7 +44,7 @@ def _steps(backend: Stepper, data: Encoded, rows: Ids) -> list[Floats]:
         target, backwards = target[::-1].copy(), np.arange(len(target))[::-1].copy()
         state = backend.select(state, backwards, backwards[len(rows) :])
         log_probs, state = backend.step(target[:, column, None], state)
-        found.append(log_probs[target[:, column, None] != PAD])
+        found.append(log_probs[target[:, column, None] != data.target.pad])
     return found
 
 

@@ -35,10 +35,10 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Lo
     def loaded(backend: OnnxStepper | OnnxLabeller, provider: str, note: str = "") -> Loaded:
         return Loaded(bundle, Model(bundle.task, tokenizer, backend, bundle.manifest.settings), provider, note)
 
-    index, prefix = hardware.cuda_index(device), 2 if bundle.task.open_ended else 1
+    index, trial = hardware.cuda_index(device), (tokenizer.special, 2 if bundle.task.open_ended else 1)
     try:
         on_cpu = on(None)
-        if on_cpu.try_out(prefix).shape[-1] != tokenizer.sizes[1]:
+        if on_cpu.try_out(*trial).shape[-1] != tokenizer.sizes[1]:
             raise ValueError("its tokenizer and its graphs do not match")
     except Exception as error:  # ONNX Runtime's errors have no common base
         raise SeqdeckError(f"The bundle {bundle.folder} is damaged: {str(error).strip()}") from error
@@ -49,7 +49,7 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Lo
     try:
         cuda.load_libraries()
         on_gpu = on(index)
-        if not np.allclose(on_gpu.try_out(prefix), on(None, exact=True).try_out(prefix), atol=0.02):
+        if not np.allclose(on_gpu.try_out(*trial), on(None, exact=True).try_out(*trial), atol=0.02):
             raise ValueError("its answers differ from the CPU's")
         return loaded(on_gpu, f"CUDA:{index}")
     except Exception as error:

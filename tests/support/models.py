@@ -5,10 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from seqdeck.engine.data.ragged import EOS, PAD
+from seqdeck.engine.data.ragged import PAD
 from seqdeck.engine.decoding.options import Options
 from seqdeck.engine.tasks import Model
 from seqdeck.engine.tokenizers import load_tokenizer
+from seqdeck.engine.tokenizers.special import EOS
 from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.runtime.backend import open_backend
 from seqdeck.export.runtime.graph import Device

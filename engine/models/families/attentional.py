@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from seqdeck.engine.config.families import AttentionalConfig
-from seqdeck.engine.data.ragged import PAD
 from seqdeck.engine.models.base import AttentionCapture, Generator, State
 from seqdeck.engine.models.layers.noise import Dropout
 from seqdeck.engine.models.layers.recurrent import Recurrent
@@ -31,7 +30,7 @@ class Network(Generator, AttentionCapture):
         return nn.Embedding(tokenizer.sizes[0], config.embedding), nn.Embedding(tokenizer.sizes[1], config.embedding)
 
     def start(self, source: Tensor) -> State:
-        real = (source if source.ndim == 2 else source[:, :, 0]) != PAD
+        real = (source if source.ndim == 2 else source[:, :, 0]) != self.special.pad
         encoded, last = self.encoder.read(self.dropout(self.source_embedding(source)), real)
         state = {name: bridge(last[name]) for name, bridge in self.bridges.items()}
         state["attentional"] = state["hidden_0"] * 0

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from seqdeck.engine.config.families import AttentionalConfig, CharHybridConfig
-from seqdeck.engine.data.ragged import BOS, PAD
+from seqdeck.engine.data.ragged import PAD
 from seqdeck.engine.models.base import State
 from seqdeck.engine.models.families import attentional
 from seqdeck.engine.models.layers.convolution import Convolution
@@ -61,9 +61,9 @@ class Network(attentional.Network):
         return {f"{part}_0": attentional_vector for part in self.speller.parts}
 
     def spell(self, state: State) -> Tensor:
-        """The word that the last step had in mind, spelt greedily: (batch, characters), to be read up to EOS."""
+        """The word that the last step had in mind, spelt greedily: (batch, characters), up to the end mark."""
         speller = self._speller_state(state["attentional"])
-        spelt = [(state["attentional"][:, :1] * 0 + BOS).long()]
+        spelt = [(state["attentional"][:, :1] * 0 + self.special.start[0]).long()]
         for _ in range(WORD_LENGTH - 1):
             features, speller = self.speller(self.character_embedding(spelt[-1]), speller)
             spelt.append(self.character_head(features).argmax(-1))
@@ -82,4 +82,4 @@ class Network(attentional.Network):
                 total = total + functional.cross_entropy(
                     scores, spelt[:, 1:].flatten(), ignore_index=PAD, reduction="sum"
                 )
-        return total / (target[:, 1:] != PAD).sum()
+        return total / (target[:, 1:] != self.special.pad).sum()

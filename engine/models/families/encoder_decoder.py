@@ -30,7 +30,7 @@ class Network(Generator):
         return x if absolute is None else x + absolute(positions.clamp(max=self.config.positions - 1))
 
     def start(self, source: Tensor) -> State:
-        mask = padding_mask(source)
+        mask = padding_mask(source, self.special.pad)
         positions = (mask == 0).long().cumsum(1)
         absolute = positions[:, -1:] - positions if self.config.count_from_end else positions
         encoded = self.encoder(self._embed(source, self.source_places, absolute), positions, mask)

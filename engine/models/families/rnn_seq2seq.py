@@ -6,7 +6,6 @@ from torch.nn import functional
 
 from seqdeck.engine.config.checks import require
 from seqdeck.engine.config.families import RnnSeq2SeqConfig
-from seqdeck.engine.data.ragged import PAD
 from seqdeck.engine.models.base import Generator, State
 from seqdeck.engine.models.layers.noise import Dropout, stream
 from seqdeck.engine.models.layers.recurrent import Recurrent
@@ -40,7 +39,7 @@ class Network(Generator):
         self.head = nn.Linear(config.width, tokenizer.sizes[1], bias=False)
 
     def start(self, source: Tensor) -> State:
-        real = source != PAD
+        real = source != self.special.pad
         if self.config.reverse_source:  # then the first words of the two sentences are close together
             counts = real.long().cumsum(1)
             source = source.gather(1, counts[:, -1:] - counts)

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from seqdeck.engine.config.families import WindowLmConfig
-from seqdeck.engine.data.ragged import PAD
 from seqdeck.engine.models.base import Generator, State
 from seqdeck.engine.models.layers.convolution import Convolution
 from seqdeck.engine.models.layers.noise import Dropout
@@ -29,7 +28,7 @@ class Network(Generator):
         self.head = nn.Linear(config.width, tokenizer.sizes[1], bias=False)
 
     def start(self, source: Tensor) -> State:
-        return {"recent": (source[:, :1] * 0 + PAD).repeat(1, self.reach)}
+        return {"recent": (source[:, :1] * 0 + self.special.pad).repeat(1, self.reach)}
 
     def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
         window = torch.cat([state["recent"], tokens], dim=1)

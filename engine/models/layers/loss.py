@@ -21,27 +21,28 @@ def twins(x: Tensor) -> Tensor:
 
 
 def projected_cross_entropy(
-    features: Tensor, projection: Tensor, targets: Tensor, smoothing: float, agree: float = 0.0
+    features: Tensor, projection: Tensor, targets: Tensor, smoothing: float, agree: float = 0.0, pad: int = PAD
 ) -> Tensor:
-    """Mean cross-entropy of `features @ projection.T` for targets (batch, time), leaving out PAD.
+    """Mean cross-entropy of `features @ projection.T` for targets (batch, time), leaving out `pad`.
 
     Label smoothing shapes the gradient alone, so the value can be set beside a validation loss. So does `agree`, the
     weight of each row's divergence from its twin.
     """
-    return _ProjectedCrossEntropy.apply(features, projection, targets, smoothing, agree)
+    return _ProjectedCrossEntropy.apply(features, projection, targets, smoothing, agree, pad)
 
 
 class _ProjectedCrossEntropy(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, features: Tensor, projection: Tensor, targets: Tensor, smoothing: float, agree: float
+        ctx: Any, features: Tensor, projection: Tensor, targets: Tensor, smoothing: float, agree: float, pad: int
     ) -> Tensor:
         def pulled(x: Tensor) -> Tensor:
             """That divergence adds the twins' difference to the scores' gradient, and so to its products."""
             return x.lerp(twins(x.view(ctx.shape)).view_as(x), -agree) if agree else x
 
         ctx.shape, features, targets = features.shape, features.flatten(0, 1), targets.flatten()
-        real = (targets != PAD)[:, None]
+        real = (targets != pad)[:, None]
+        targets = targets if pad >= 0 else targets.clamp(min=0)
         shares = real / real.sum()  # (tokens, 1): each token's weight in the mean
         weighted = pulled(features * shares)
         size = _CPU_ROWS if features.is_cpu else len(features)
@@ -64,6 +65,6 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         return -(torch.cat(gold).float().clamp(min=1e-37).log() * shares).sum()
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None, None, None]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None, None, None, None]:
         feature_grad, projection_grad = ctx.saved_tensors
-        return feature_grad.view(ctx.shape) * grad, projection_grad * grad, None, None, None
+        return feature_grad.view(ctx.shape) * grad, projection_grad * grad, None, None, None, None

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from seqdeck.engine.data.ragged import PAD
 from seqdeck.engine.models.base import AttentionCapture
 
 MASK_VALUE = -1e9
@@ -19,8 +18,8 @@ Rotation = tuple[Tensor, Tensor]
 Cache = Sequence[Tensor]  # keys and values, each (batch, time, head width); an encoder has none
 
 
-def padding_mask(tokens: Tensor) -> Tensor:
-    return (tokens == PAD).float() * MASK_VALUE
+def padding_mask(tokens: Tensor, pad: int) -> Tensor:
+    return (tokens == pad).float() * MASK_VALUE
 
 
 class Norm(nn.Module):

@@ -1,5 +1,6 @@
 import threading
 from collections import Counter, deque
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -7,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqdeck.engine.data.ragged import BOS, EOS
 from seqdeck.engine.decoding.interface import Prompt
 from seqdeck.engine.decoding.logits_processing import process_logits, truncate
 from seqdeck.engine.decoding.options import Options
@@ -15,9 +15,11 @@ from seqdeck.engine.decoding.sampling import _draw
 from seqdeck.engine.decoding.search import search
 from seqdeck.engine.decoding.workers import side_by_side
 from seqdeck.engine.errors import UsageError
+from seqdeck.engine.tokenizers.special import BOS, EOS, FIRST_FOUR
 from tests.support.models import LETTERS, Table
 
 WORKED = np.log([[0.10, 0.35, 0.05, 0.20, 0.30]]).astype(np.float32)
+asking = partial(Prompt, special=FIRST_FOUR, prefix=[BOS])
 seeds = st.integers(0, 10_000)
 
 
@@ -26,7 +28,7 @@ def run(model, prompts, **options):
 
 
 def best(model, limit=4, **options):
-    return run(model, [Prompt(limit=limit)], **options)[0][0].tokens
+    return run(model, [asking(limit=limit)], **options)[0][0].tokens
 
 
 def left(**options):
@@ -54,7 +56,7 @@ def test_the_penalty_comes_before_temperature_and_temperature_before_top_p():
     log_probs = np.log([[1e-9] * 4 + [0.5, 0.3, 0.2]]).astype(np.float32)
 
     def survivors(written, **options):
-        scores = process_logits(log_probs.copy(), [Prompt(limit=9)], [written], Options(**options))[0]
+        scores = process_logits(log_probs.copy(), [asking(limit=9)], [written], Options(**options))[0]
         return np.flatnonzero(np.isfinite(scores)).tolist()
 
     assert survivors([], temperature=1, top_p=0.7) == [4, 5]
@@ -74,7 +76,7 @@ def exhaustive(model, limit, power):
 
 @given(seeds, st.sampled_from([0, 0.6, 1]))
 def test_a_wide_beam_is_exhaustive_search(seed, power):
-    [found] = run(Table(seed), [Prompt(limit=4)], beam=200, top_k=200, n_best=5, length_penalty=power)
+    [found] = run(Table(seed), [asking(limit=4)], beam=200, top_k=200, n_best=5, length_penalty=power)
     assert [one.tokens for one in found] == exhaustive(Table(seed), 4, power)[:5]
 
 
@@ -88,7 +90,7 @@ def test_every_way_of_asking_for_greedy_search_agrees(seed):
 
 @given(seeds, st.sampled_from([{}, {"beam": 3, "n_best": 3}, {"temperature": 1.0, "seed": 5}]))
 def test_a_prompt_is_answered_alike_alone_and_in_a_batch(seed, options):
-    prompts = [Prompt(source=[4] * size, prefix=[BOS, *[5] * (size % 2)], limit=3 + size) for size in range(5)]
+    prompts = [asking(source=[4] * size, prefix=[BOS, *[5] * (size % 2)], limit=3 + size) for size in range(5)]
     together = run(Table(seed), prompts, **options)
     alone = [run(Table(seed), [prompt], **options)[0] for prompt in prompts]
     assert [[one.tokens for one in found] for found in together] == [[one.tokens for one in found] for found in alone]
@@ -96,7 +98,7 @@ def test_a_prompt_is_answered_alike_alone_and_in_a_batch(seed, options):
 
 @given(seeds, st.sampled_from([{}, {"beam": 3}, {"temperature": 1.0, "seed": 5}]))
 def test_batches_on_threads_give_the_same_results(seed, options):
-    prompts, threaded = [Prompt(source=[4] * size, limit=5) for size in range(7)], Table(seed)
+    prompts, threaded = [asking(source=[4] * size, limit=5) for size in range(7)], Table(seed)
     threaded.workers = 3
     assert run(threaded, prompts, batch_size=2, **options) == run(Table(seed), prompts, **options)
 
@@ -121,13 +123,13 @@ def test_a_draw_from_a_large_vocabulary_is_in_proportion():
 
 
 def test_with_nothing_finished_the_best_unfinished_is_returned():
-    [[found]] = run(Table(ends=False), [Prompt(limit=5)], beam=2)
+    [[found]] = run(Table(ends=False), [asking(limit=5)], beam=2)
     assert (len(found.tokens), found.finished) == (5, False)
 
 
 def test_sampling_draws_in_proportion():
     model = Table(3)
-    results = run(model, [Prompt(limit=1, repeat=number) for number in range(3000)], temperature=2.0, seed=0)
+    results = run(model, [asking(limit=1, repeat=number) for number in range(3000)], temperature=2.0, seed=0)
     drawn = Counter((found.tokens or [EOS])[0] for [found] in results)
     chances = np.exp(model.log_probs((BOS,))[[EOS, *LETTERS]] / 2)
     assert [drawn[token] / 3000 for token in (EOS, *LETTERS)] == pytest.approx(chances / chances.sum(), abs=0.03)

@@ -3,8 +3,8 @@ from functools import cache
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqdeck.engine.data.ragged import UNK
 from seqdeck.engine.tokenizers import Characters, SpeltWords, Subwords, load_tokenizer
+from seqdeck.engine.tokenizers.special import UNK
 from tests.support.toy import PAIRS
 
 SOURCES, TARGETS = zip(*PAIRS, strict=True)

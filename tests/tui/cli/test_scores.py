@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 import sacrebleu
 
-from seqdeck.engine.data.ragged import BOS, Ragged
+from seqdeck.engine.data.ragged import Ragged
 from seqdeck.engine.tasks import TASKS
+from seqdeck.engine.tokenizers.special import BOS
 from tests.support.commands import seqdeck
 from tests.support.models import shipped
 from tests.support.toy import LINES, PAIRS, toy_file
