@@ -12,6 +12,7 @@ from seqdeck.engine import __version__ as __version__
 from seqdeck.engine.errors import SeqdeckError, SeqdeckWarning, UsageError
 
 if TYPE_CHECKING:
+    from seqdeck.engine.probing.result import Probe
     from seqdeck.engine.tasks.answers import Answer
     from seqdeck.model import Model, load
     from seqdeck.scoring import evaluate
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Answer",
     "Model",
+    "Probe",
     "Run",
     "SeqdeckError",
     "SeqdeckWarning",
@@ -35,6 +37,7 @@ _MODULES = {
     "Answer": "engine.tasks.answers",
     "Model": "model",
     "load": "model",
+    "Probe": "engine.probing.result",
     "evaluate": "scoring",
     "Run": "training",
     "runs": "training",

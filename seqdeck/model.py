@@ -4,20 +4,25 @@ import os
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
+from numbers import Integral
 from typing import Unpack, overload
 
 from seqdeck.engine import hardware
 from seqdeck.engine.errors import SeqdeckWarning, UsageError, as_our_errors
+from seqdeck.engine.probing import views
+from seqdeck.engine.probing.result import Probe
 from seqdeck.engine.tasks.answers import Answer
 from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.runtime import loading
 from seqdeck.search import Search, options_of
+from seqdeck.workflows.probe import subject_of
 
 
 class Model:
     """A model in ONNX Runtime. Several threads may call it at once."""
 
-    def __init__(self, loaded: loading.Loaded) -> None:
+    def __init__(self, loaded: loading.Loaded, threads: int | None = None) -> None:
+        self._subject = subject_of(loaded, threads)
         self._loaded, self._model = loaded, loaded.model
         self.name = loaded.bundle.name
         self.task = loaded.bundle.task.name
@@ -48,6 +53,35 @@ class Model:
             raise UsageError(refusal.notes[0])
         return self._model.task.stream(self._model, text, options_of(search))
 
+    def probe(
+        self,
+        view: str,
+        text: str = "",
+        *,
+        target: str | None = None,
+        method: str | None = None,
+        position: int | None = None,
+        versus: str | None = None,
+        **search: Unpack[Search],
+    ) -> Probe:
+        """A view of the answer to a text, or of the model being made to write `target`, as `seqdeck probe` gives it.
+
+        For `why`, a `position` from 1 picks one token, and `versus` asks why it was not this other one.
+        """
+        if not isinstance(position, Integral | None):
+            raise UsageError(f"position takes a whole number, not {position!r}.")
+        target, versus = (None if one is None else _checked(one) for one in (target, versus))
+        return views.probe(
+            self._subject,
+            _checked(view),
+            _checked(text),
+            target=target,
+            method=None if method is None else _checked(method),
+            position=position,
+            versus=versus,
+            options=options_of(search),
+        )
+
 
 def _checked(text: object) -> str:
     """With its accents composed, as every front gives it."""
@@ -63,7 +97,7 @@ def load(model: str | os.PathLike[str], *, device: str = "auto", threads: int | 
         loaded = loading.load(Bundle.find(name_of(model)), device, threads)
     if loaded.note:
         warnings.warn(loaded.note, SeqdeckWarning, stacklevel=2)
-    return Model(loaded)
+    return Model(loaded, threads)
 
 
 def name_of(model: "str | os.PathLike[str] | Model") -> str:

@@ -126,8 +126,8 @@ def _tags(model: Model, answer: Answer) -> list[TokenDistribution]:
     if not answer.tags:
         trace_of(answer)
     typed, normalized = words_of(model, answer.input)
-    rows, name = label(model, [normalized], Options())[:MOST_POSITIONS], model.word_tokenizer.tags.__getitem__
+    rows, known = label(model, [normalized], Options())[:MOST_POSITIONS], model.word_tokenizer.tags
     return [
-        TokenDistribution(text=word, chosen=int(row.argmax()), log_probs=row, name=name, is_word=True)
-        for word, row in zip(typed, rows, strict=False)
+        TokenDistribution(text=word, chosen=known.index(tag), log_probs=row, name=known.__getitem__, is_word=True)
+        for word, tag, row in zip(typed, answer.tags, rows, strict=False)
     ]

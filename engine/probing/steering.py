@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 
-from seqdeck.engine.decoding.interface import Hypothesis
+import numpy as np
+
 from seqdeck.engine.errors import UsageError
 from seqdeck.engine.probing.distributions import (
     END,
+    Choice,
     TokenDistribution,
     distributions,
     distributions_of,
     trace_of,
     written,
 )
+from seqdeck.engine.probing.parts import own_hypotheses, own_tags
 from seqdeck.engine.tasks import Model
 from seqdeck.engine.tasks.answers import Answer
 from seqdeck.engine.tasks.generation import Generation, Plan
@@ -63,22 +66,26 @@ def _ids(model: Model, distribution: TokenDistribution, text: str) -> list[int]:
     return ids
 
 
+def rival(model: Model, answer: Answer, position: int, token: str | int) -> Choice:
+    """The token or tag that a user names, to set against the one that the model wrote at that position."""
+    here = [one for one in distributions(model, answer) if one.forced != "prompt"][position - 1]
+    if isinstance(token, int):
+        ids = [token]
+    elif here.is_word:
+        ids = [model.word_tokenizer.tags.index(own_tags(model, token, 1)[0])]
+    else:
+        ids = _ids(model, here, token)
+    if len(ids) > 1:
+        pieces = ", ".join(repr(here.name(one)) for one in ids[:8])
+        raise UsageError(f"{token!r} is {len(ids)} tokens for this model: {pieces}. Name one token.")
+    if ids[0] == here.chosen:
+        raise UsageError(f"{here.name(here.chosen).strip()!r} is what stands there. Name another to set against it.")
+    return Choice(ids[0], here.name(ids[0]), float(np.exp(here.log_probs[ids[0]])))
+
+
 def scored(model: Model, answer: Answer, text: str) -> list[TokenDistribution]:
     """The token distributions along a user's own answer to the same input."""
     if not isinstance(model.task, Generation):
-        return _own_tags(model, distributions(model, answer), [item.rpartition("/")[2] for item in text.split()])
-    plan = trace_of(answer).plan
-    parts = [
-        Hypothesis(ids, end=None if model.task.open_ended else model.tokenizer.special.ends[0])
-        for ids in model.task.own_ids(model.text_tokenizer, plan, text)
-    ]
-    return distributions_of(model, replace(plan, steered=frozenset()), parts)
-
-
-def _own_tags(model: Model, found: list[TokenDistribution], tags: list[str]) -> list[TokenDistribution]:
-    known = model.word_tokenizer.tags
-    if len(tags) != len(found):
-        raise UsageError(f"Give a tag, or word/TAG, for each of the {len(found)} words; these are {len(tags)}.")
-    if foreign := [tag for tag in tags if tag not in known]:
-        raise UsageError(f"The model has no tag {foreign[0]!r}. Its tags are {' '.join(known)}")
-    return [replace(distribution, chosen=known.index(tag)) for distribution, tag in zip(found, tags, strict=True)]
+        return distributions(model, replace(answer, tags=own_tags(model, text, len(answer.tags))))
+    plan = replace(trace_of(answer).plan, steered=frozenset())
+    return distributions_of(model, plan, own_hypotheses(model, plan, text))

@@ -80,6 +80,11 @@ class Words(TextTokenizer):
     def sizes(self) -> tuple[int, int]:
         return len(_SPECIAL) + len(self._source), len(self._texts)
 
+    @property
+    def source_words(self) -> list[str]:
+        """Those that are common enough to be stored."""
+        return [word for word in self._source.entries if isinstance(word, str)]
+
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         return [[self._target.get(word, UNK) for word in _split(self._languages[1], text)] for text in texts]
 

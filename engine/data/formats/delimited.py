@@ -48,10 +48,11 @@ def not_a_table(file: UserFile, location: str) -> SeqdeckError:
     )
 
 
-def written(rows: Iterable[Sequence[str]], separator: str) -> str:
-    """A cell that a spreadsheet would take for a formula gets an apostrophe in front."""
+def written(rows: Iterable[Sequence[str | float]], separator: str) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
     writer = csv.writer(out := io.StringIO(), delimiter=separator, lineterminator="\n")
-    writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    for row in rows:
+        writer.writerow([f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row])
     return out.getvalue()
 
 

@@ -1,0 +1,13 @@
+"""The views that need hooks or gradients, in PyTorch. They are loaded when the first of them is asked for."""
+
+import torch
+
+from seqdeck.engine.models.base import Network
+from seqdeck.engine.probing.inside.anatomy import Anatomy
+from seqdeck.engine.probing.inside.own import OwnAnatomy
+
+
+def anatomy_of(network: Network, threads: int | None = None) -> Anatomy:
+    if threads:
+        torch.set_num_threads(threads)
+    return OwnAnatomy(network)
