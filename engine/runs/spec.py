@@ -40,6 +40,7 @@ class Spec:
             "settings": Settings.from_dict(stored["settings"]),
             "budget": Budget(**stored["budget"]),
             "earlier": [Budget(**budget) for budget in stored["earlier"]],
+            "corpus": present_corpus(stored["corpus"]),
         }
         for role in ("data", "valid"):
             if stored[role] and isinstance(stored[role][0], str):  # format 1 has the files of one flag
@@ -72,6 +73,11 @@ class Spec:
         words += ["--seed", str(self.seed), *(["--name", name] if name else [])]
         commands = [words, *(["seqdeck", "resume", name or "RUN", *_flags(one)] for one in later)]
         return " && ".join(filter(None, [self.base_command, *map(shlex.join, commands)]))
+
+
+def present_corpus(stored: str | None) -> str | None:
+    """Format 1 may name `greetings`, which was drawn from `mixed` and had its test sets."""
+    return "mixed" if stored == "greetings" else stored
 
 
 def split_commands(line: str) -> list[str]:

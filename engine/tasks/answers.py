@@ -1,9 +1,11 @@
 """What a model says, and how well it did."""
 
+import math
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from seqdeck.engine.tasks.doubt import Doubt, Word, words_in
 from seqdeck.engine.text.display import html_table
 
 if TYPE_CHECKING:
@@ -32,11 +34,41 @@ class Answer:
     notes: list[str] = field(default_factory=list)  # what a person must know to trust the output
     cut: bool = False  # the output ends at the token limit, not where the model ended it
     refused: bool = False  # the notes say why
+    foreign: bool = False  # the input seems not to be in the model's language
+    doubt: Doubt = field(default=Doubt(), compare=False, repr=False)  # the model's thresholds
     trace: "Trace | None" = field(default=None, compare=False, repr=False)  # how a generator came to it
 
     @property
     def tokens(self) -> list[Token]:
         return list(map(Token, self.pieces, self.probs, self.tags or repeat(None)))
+
+    @property
+    def confidence(self) -> float:
+        """From 0 to 1: that of its least sure sentence."""
+        return min(self.confidences, default=0.0 if self.refused else 1.0)
+
+    @property
+    def confidences(self) -> list[float]:
+        """One for each sentence that the model answered."""
+        if self.trace is None:  # a tagger's: the probability that every tag is right
+            return [min(1.0, math.prod(self.probs))] if self.probs else []
+        found, end = [], 0
+        for source, part in zip(self.trace.plan.sources, self.trace.parts, strict=True):
+            own = slice(end, end := end + len(part.tokens))
+            found.append(self.doubt.confidence(self.probs[own], len("".join(self.pieces[own]).strip()), len(source)))
+        return found
+
+    @property
+    def doubtful(self) -> bool:
+        return not self.refused and self.doubt.threshold > 0 and self.confidence < self.doubt.threshold
+
+    @property
+    def words(self) -> list[Word]:
+        return list(map(Word, self.pieces, self.probs)) if self.tags else words_in(self.pieces, self.probs)
+
+    @property
+    def doubtful_words(self) -> list[str]:
+        return [word.text for word in self.words if word.prob < self.doubt.word_threshold]
 
     def __str__(self) -> str:
         return self.output
@@ -53,6 +85,8 @@ class Answer:
             for token in self.tokens
         ]
         record: dict[str, Any] = {"input": self.input, "output": self.output, "tokens": tokens}
+        record["confidence"] = float(f"{self.confidence:.6g}")
+        record |= {flag: True for flag, holds in (("doubtful", self.doubtful), ("foreign", self.foreign)) if holds}
         if self.truth is not None:
             record["correct"] = self.output == self.truth
         if self.runners_up:

@@ -1,7 +1,7 @@
 """A bundle: a self-contained folder with a manifest, graphs, weights, a tokenizer and a model card."""
 
 import zlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from seqdeck.engine.errors import SeqdeckError, unknown
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.storage import check_format, reading, write_json
 from seqdeck.engine.tasks import TASKS, Task
+from seqdeck.engine.tasks.doubt import Doubt
 from seqdeck.engine.text.processing import Processing
 from seqdeck.engine.tokenizers import Tokenizer, load_tokenizer
 from seqdeck.export.bundle import migrations
@@ -42,6 +43,7 @@ class Manifest:
     scores: dict[str, dict[str, Any]]  # by what was scored
     parity: dict[str, Any]
     run: str = ""  # an id of the run that it was exported from
+    doubt: Doubt = field(default_factory=Doubt)
 
     def save(self, folder: Path) -> None:
         write_json(folder / MANIFEST, {"format": FORMAT, **asdict(self)})
@@ -63,7 +65,7 @@ class Bundle:
             if found == 1:
                 stored = migrations.from_format_1(stored, folder)
             nested = {"settings": Settings.from_dict(stored["settings"]), "text": Processing.from_dict(stored["text"])}
-            manifest = Manifest(**stored | nested)
+            manifest = Manifest(**stored | nested | {"doubt": Doubt.from_dict(stored.get("doubt", {}))})
             manifest = replace(manifest, files=dict(manifest.files), step=int(manifest.step))
             if manifest.task not in TASKS:
                 raise SeqdeckError(f"{folder} is for the task {manifest.task!r}, which this seqdeck does not have.")

@@ -41,6 +41,9 @@ def model_card(manifest: Manifest) -> str:
         lines.append(f"| {_plain(what)} | {metrics['examples']:,} | {shown} |")
         signatures |= {metrics["signature"]} if "signature" in metrics else set()
     lines += [line for signature in signatures for line in ("", f"sacreBLEU signature: `{signature}`.")]
+    if manifest.doubt.threshold:
+        threshold, examples = manifest.doubt.threshold, manifest.doubt.examples
+        lines += ["", f"A confidence under {threshold} is called doubtful, as set on {examples:,} validation examples."]
     steps = [f"- {_plain(step[0].upper() + step[1:].replace('`', ''))}." for step in manifest.text.describe()]
     lines += ["", "## What is done to text around the model", "", *(steps or ["Nothing but tokenising."])]
     lines += [
@@ -58,6 +61,8 @@ def model_card(manifest: Manifest) -> str:
         "",
         _plain(manifest.holds),
     ]
+    if manifest.doubt.common_words.source or manifest.doubt.common_words.target:
+        lines[-1] += " The manifest holds the commonest words of the validation text."
     return "\n".join(lines) + "\n"
 
 

@@ -18,6 +18,7 @@ from seqdeck.engine.runs.run import Run
 from seqdeck.engine.runs.spec import Spec
 from seqdeck.engine.storage import appearing
 from seqdeck.engine.tasks import TASKS, Model
+from seqdeck.engine.tasks.calibration import THOROUGH, set_doubt
 from seqdeck.engine.tokenizers import load_tokenizer
 from seqdeck.engine.training.checkpoints import load_best
 from seqdeck.engine.training.prepared import Prepared, validation_examples
@@ -35,8 +36,13 @@ _ROUNDED = ("start", "step", "read", "label")
 _OWN_DATA = "Trained on its maker's own files, whose terms apply."
 
 
-def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Example] | None = None) -> Manifest:
-    """`out` appears whole or not at all. The card gives the bundle's score on `test`, if there is one."""
+def export_run(
+    run: Run, out: Path, *, precision: str = "fp32", test: list[Example] | None = None, calibrated_on: int = THOROUGH
+) -> Manifest:
+    """`out` appears whole or not at all. The card gives the bundle's score on `test`, if there is one.
+
+    The thresholds of doubt are set on at most `calibrated_on` validation examples.
+    """
     spec, task = run.spec, TASKS[run.spec.task]
     if not run.best.exists():
         raise SeqdeckError(f"The run {run.name} has no checkpoint to export.")
@@ -53,8 +59,9 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
         if spec.corpus and (seen := seen_by_run(run)).public and seen.complete:
             seen.save(folder)
         scores = {"validation, in PyTorch": {"examples": len(valid), **best.metrics}}
+        exported = replace(model, network=open_backend(folder, Device(threads=spec.threads)))
         if test:
-            scores |= _test_scores(replace(model, network=open_backend(folder, Device())), test, f"{spec.corpus} test")
+            scores |= _test_scores(exported, test, f"{spec.corpus} test")
         manifest = Manifest(
             task=spec.task,
             preset=spec.preset,
@@ -74,6 +81,7 @@ def export_run(run: Run, out: Path, *, precision: str = "fp32", test: list[Examp
             scores=scores,
             parity=checked,
             run=run_id(run),
+            doubt=set_doubt(exported, valid, calibrated_on),
         )
         manifest.save(folder)
         (folder / CARD).write_text(model_card(manifest), encoding="utf-8")

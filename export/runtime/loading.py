@@ -33,7 +33,8 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Lo
         return backend
 
     def loaded(backend: OnnxStepper | OnnxLabeller, provider: str, note: str = "") -> Loaded:
-        return Loaded(bundle, Model(bundle.task, tokenizer, backend, bundle.manifest.settings), provider, note)
+        model = Model(bundle.task, tokenizer, backend, bundle.manifest.settings, bundle.manifest.doubt)
+        return Loaded(bundle, model, provider, note)
 
     index, trial = hardware.cuda_index(device), (tokenizer.special, 2 if bundle.task.open_ended else 1)
     try:

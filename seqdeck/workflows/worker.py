@@ -85,6 +85,7 @@ class Worker:
             self._export()
 
     def _export(self) -> None:
+        from seqdeck.engine.tasks.calibration import QUICK
         from seqdeck.export.graphs.exporting import export_run
 
         run, began = self._run, time.monotonic()
@@ -93,7 +94,7 @@ class Worker:
         run.append(Working(what="Exporting"))
         out = run.bundles / str(best.step)
         shutil.rmtree(out, ignore_errors=True)  # there if the run was killed, and has come by this step again
-        export_run(run, out)
+        export_run(run, out, calibrated_on=QUICK)
         run.append(Exported(step=best.step))
         self._exported = best
         kept = [path for path in run.exported() if int(path.name) <= best.step][-2:]  # a chat may be opening the older

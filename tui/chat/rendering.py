@@ -1,13 +1,11 @@
 """How the conversation looks. Only the 16 standard colours are used, and none of them carries a meaning alone."""
 
-from collections.abc import Sequence
-
 from rich.console import Group, RenderableType
 from rich.style import Style
 from rich.text import Text
 
 from seqdeck.engine.tasks import TASKS
-from seqdeck.engine.tasks.answers import Answer, Token
+from seqdeck.engine.tasks.answers import Answer
 from seqdeck.tui.chat.turn import Turn
 from seqdeck.tui.terminal.printing import printable
 from seqdeck.tui.terminal.styled import table, text
@@ -15,10 +13,24 @@ from seqdeck.tui.views import remarks
 from seqdeck.tui.views.tags import Stacked, tag_text
 
 _DRAFT_TAIL = 1200  # characters of a growing answer that are drawn
+_DOUBTFUL = "underline yellow"
 
 
-def _tagged(tokens: Sequence[Token]) -> Stacked:
-    return Stacked([(text(token.text), tag_text(token.tag or "")) for token in tokens])
+def _tagged(answer: Answer) -> Stacked:
+    least = answer.doubt.word_threshold
+    return Stacked(
+        [(text(one.text, _DOUBTFUL if one.prob < least else ""), tag_text(one.tag or "")) for one in answer.tokens]
+    )
+
+
+def _with_doubts(answer: Answer) -> Text:
+    shown, end = text(answer.output, "bold"), 0
+    for word in answer.words:
+        if (start := answer.output.find(word.text, end)) >= 0:
+            end = start + len(word.text)
+            if word.prob < answer.doubt.word_threshold:
+                shown.stylize(_DOUBTFUL, start, end)
+    return shown
 
 
 def draft(answer: Answer) -> Text:
@@ -32,18 +44,21 @@ def turn(said: Turn) -> RenderableType:
     shown += [text(f"{rank}. {output}") for rank, output in enumerate(answer.runners_up, 2)]
     if said.reference is not None:
         shown.append(text("reference: ", "dim") + text(said.reference))
-    shown += [text(f"! {remark}", "yellow") for remark in remarks.on(answer, said.task, marked=True)]
+    if words := answer.doubtful_words:
+        shown.append(text(f"? doubtful: {', '.join(dict.fromkeys(words))}", "dim"))
+    told = remarks.on(answer, said.task, marked=True) + remarks.on_doubt(answer)
+    shown += [text(f"! {remark}", "yellow") for remark in told]
     return Group(*shown, text(f"{said.origin} · {said.seconds * 1000:,.0f} ms", "dim"))
 
 
 def _output(said: Turn) -> RenderableType:
     answer = said.answer
     if answer.tags:
-        return _tagged(answer.tokens)
+        return _tagged(answer)
     if said.task.open_ended:
         continuation = answer.output[len(answer.input) :]
         return Text.assemble(text(answer.input, "dim"), text(continuation), text("…" * answer.cut, "dim"))
-    output = Text.assemble("1. " * bool(answer.runners_up), text(answer.output, "bold"))
+    output = Text.assemble("1. " * bool(answer.runners_up), _with_doubts(answer))
     if answer.truth is None:
         return output
     if answer.output == answer.truth:

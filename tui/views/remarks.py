@@ -1,5 +1,7 @@
 """What a person is told beside an answer, in the chat and on the command line alike."""
 
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from seqdeck.engine.decoding.options import Options
@@ -9,6 +11,8 @@ from seqdeck.engine.tasks.answers import Answer
 if TYPE_CHECKING:
     from seqdeck.export.bundle.bundle import Bundle
     from seqdeck.export.runtime.loading import Loaded
+
+_MOST_NAMED = 10  # of the lines that a summary is about
 
 
 def search(task: Task, options: Options) -> str:
@@ -44,3 +48,47 @@ def on(answer: Answer, task: Task, *, marked: bool = False) -> list[str]:
     if not marked and answer.truth is not None and answer.output != answer.truth:
         remarks.append(f"The model is wrong: the true answer is {answer.truth!r}.")
     return remarks
+
+
+def on_doubt(answer: Answer) -> list[str]:
+    if answer.foreign:
+        return ["The input does not seem to be in the model's language."]
+    if not answer.doubtful:
+        return []
+    sentences = answer.confidences
+    unsure = [str(at) for at, confidence in enumerate(sentences, 1) if confidence < answer.doubt.threshold]
+    what = _numbered("sentence", unsure) if len(sentences) > 1 else "this answer"
+    return [f"The model is unsure of {what} (confidence {answer.confidence:.2f})."]
+
+
+class DoubtSummary:
+    """Over a file or a pipe, a remark on each doubtful answer would bury all others."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._first: defaultdict[str, list[str]] = defaultdict(list)
+        self._unit = "line"
+
+    def add(self, answer: Answer, number: int, unit: str = "line") -> None:
+        kind = "foreign" if answer.foreign else "doubtful" if answer.doubtful else "sure"
+        self._counts[kind] += bool(answer.input.strip())
+        self._unit = unit
+        if len(first := self._first[kind]) <= _MOST_NAMED and str(number) not in first:
+            first.append(str(number))
+
+    def remarks(self) -> list[str]:
+        sentences = {
+            "doubtful": "The model is unsure of {} of {} answers: {}.",
+            "foreign": "The language does not seem to be the model's in {} of {} inputs: {}.",
+        }
+        said = [
+            sentence.format(f"{count:,}", f"{self._counts.total():,}", _numbered(self._unit, self._first[kind]))
+            for kind, sentence in sentences.items()
+            if (count := self._counts[kind])
+        ]
+        return [" ".join(said)] if said else []
+
+
+def _numbered(unit: str, numbers: Sequence[str]) -> str:
+    more = " and more" if numbers[_MOST_NAMED:] else ""
+    return f"{unit}{'s' if numbers[1:] else ''} {', '.join(numbers[:_MOST_NAMED])}{more}"

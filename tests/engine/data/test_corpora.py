@@ -71,7 +71,7 @@ def test_every_corpus_but_the_generated_ones_has_files_with_checksums():
     [("strings", None)]
     + [
         pytest.param(*case, marks=pytest.mark.corpora)
-        for case in [("wordnet", None), ("multi30k", 1000), ("mixed", None), ("greetings", None), ("arxiv", 1000)]
+        for case in [("wordnet", None), ("multi30k", 1000), ("mixed", None), ("arxiv", 1000)]
     ],
 )
 def test_nothing_held_out_is_trained_on(name, tested):

@@ -59,7 +59,8 @@ def run(args: Namespace) -> int:
     if len(args.text) > 1 and task.name != "reverse" and not any(" " in text for text in args.text):
         say("Each argument is answered by itself. Put quotes around a sentence.")
 
-    number, refused, repeats = 0, False, Repeats()
+    number, refused, repeats, summary = 0, False, Repeats(), remarks.DoubtSummary()
+    is_typed = bool(args.text) or (not args.input and sys.stdin.isatty())
     for batch in _inputs(args):
         if isinstance(batch, list):
             answers = _answer_lines(loaded.model, batch, options, repeats, args)
@@ -68,8 +69,13 @@ def run(args: Namespace) -> int:
         for answer in answers:
             number += 1
             refused |= answer.refused
-            for remark in remarks.on(answer, task):
-                say(f"{'line' if isinstance(batch, list) else 'sentence'} {number}: {remark}")
+            unit = "line" if isinstance(batch, list) else "sentence"
+            for remark in remarks.on(answer, task) + (remarks.on_doubt(answer) if is_typed else []):
+                say(f"{unit} {number}: {remark}")
+            if not is_typed:
+                summary.add(answer, number, unit)
+    for remark in summary.remarks():
+        say(remark)
     return int(refused)
 
 
