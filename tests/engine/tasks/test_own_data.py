@@ -76,6 +76,11 @@ def test_right_answers_have_bleu_100_in_any_script(references, tokenizer):
     assert found["bleu"] == pytest.approx(100) and f"tok:{tokenizer}" in found["signature"]
 
 
+def test_error_rates_are_shares_of_the_reference():
+    found = pair_scores(["a b"], ["a b c d"])
+    assert (found["wer"], found["cer"]) == (2 / 4, 4 / 7)
+
+
 def test_bio_tags_are_judged_by_entity_f1_and_untagged_words_are_left_out():
     lines = ["Ann/B-PER Lee/I-PER saw/O Rome/B-LOC", "Rome/B-LOC saw/_ Ann/B-PER"]
     run = trained("tag", lines, "--steps", 60)
@@ -86,8 +91,8 @@ def test_bio_tags_are_judged_by_entity_f1_and_untagged_words_are_left_out():
 
 
 def test_an_entity_counts_only_if_it_is_whole():
-    overall, by_type = entity_scores([["B-PER", "O", "I-LOC", "B-LOC"]], [["B-PER", "I-PER", "B-LOC", "B-LOC"]])
-    assert overall == pytest.approx({"f1": 2 / 3, "precision": 2 / 3, "recall": 2 / 3})
+    overall, by_type = entity_scores([["B-PER", "B-PER", "I-LOC", "B-LOC"]], [["B-PER", "I-PER", "B-LOC", "B-LOC"]])
+    assert overall == pytest.approx({"f1": 4 / 7, "precision": 2 / 4, "recall": 2 / 3})
     assert [(row["type"], row["f1"]) for row in by_type] == [("LOC", 1), ("PER", 0)]
 
 

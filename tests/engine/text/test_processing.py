@@ -118,3 +118,9 @@ def test_the_check_knows_how_each_language_writes_numbers(source, answer, lost):
 @given(st.text("0123456789.,: -€%$<>{}ab", max_size=30))
 def test_a_copy_loses_nothing(text):
     assert checks.lost(text, text, "de", "de") == []
+
+
+@pytest.mark.parametrize(("written", "protected"), [("a{}@b.org", True), ("an address", False)])
+def test_spans_are_protected_only_where_the_targets_copy_them(written, protected):
+    pairs = [(f"Bitte schreib an a{n}@b.org zurück.", f"Please write to {written.format(n)}.") for n in range(200)]
+    assert Processing.for_pairs(pairs).protect_spans == protected

@@ -79,7 +79,9 @@ def test_beams_shows_what_finished_and_what_fell_out(chat):
 
 def test_steering_keeps_what_came_before_and_goes_on(chat):
     assert re.match(r"A woman \w+ .*book.*\n(?s:.*)steered at 2", said(chat, GERMAN, "/steer 2 woman"))
-    assert said(chat, "/probs").splitlines()[2].split()[:2] == ["2", "woman"]
+    rows = said(chat, "/probs").splitlines()
+    assert rows[2].split()[:2] == ["2", "woman"] and [row for row in rows if "steered" in row] == [rows[2]]
+    assert "The steered answer" in (scored := said(chat, "/score A man reads.")) and "The model's" not in scored
     assert said(chat, "/steer 3 <end>").startswith("A woman\n")
     assert "There is no position 99" in said(chat, "/steer 99 x")
 
