@@ -118,7 +118,7 @@ _TRANSLATING = SubwordTraining(
     validations=6,
     valid_examples=1000,
 )
-_WORDS = {"source_language": "de", "target_language": "en", "min_count": 2}
+_WORDS = {"source_language": "auto", "target_language": "auto", "min_count": 2}
 _PLATEAU = replace(_ADAM, batch_tokens=1000, clip=5.0, schedule="plateau", validations=60)
 TRANSLATE = (
     Preset(

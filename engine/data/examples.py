@@ -34,6 +34,8 @@ class Splits:
     train: list[Example]
     valid: list[Example]
     test: list[Example] = field(default_factory=list)
+    # The last of the training examples, in stretches of which an epoch reads only a share: (how many, the share).
+    sampled: list[tuple[int, float]] = field(default_factory=list)
 
 
 def _rank(text: str) -> bytes:

@@ -40,6 +40,9 @@ class Ragged:
         batch[real] = self.values[positions]
         return batch
 
+    def only(self, kept: NDArray[np.bool_]) -> "Ragged":
+        return Ragged(self.values[kept.repeat(self.lengths)], self.lengths[kept], self.pad)
+
     def hidden(self, strength: float, random: "np.random.Generator") -> "Ragged":
         """With PAD for some of a word's features, the rare ones most (Kiperwasser and Goldberg 2016), but the last."""
         chances = (strength / (strength + np.bincount(self.values.ravel()))).astype(np.float32)
@@ -73,6 +76,10 @@ class Encoded(NamedTuple):
         if self.first_is_fed:
             return int(self.target.lengths[rows].sum()) - len(rows)
         return int(np.count_nonzero(self.target.padded(rows))) if len(rows) else 0  # an untagged word is PAD
+
+    def only(self, kept: NDArray[np.bool_]) -> "Encoded":
+        source, target, *further = (side.only(kept) for side in (self.source, self.target, *self.further))
+        return Encoded(source, target, tuple(further), self.first_is_fed)
 
     @property
     def lengths(self) -> Ids:

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from seqdeck.engine.data.ragged import PAD, Ragged
 from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.text.languages import language_of
 from seqdeck.engine.tokenizers.base import TextTokenizer
 from seqdeck.engine.tokenizers.special import BOS, EOS, FIRST_FOUR, UNK
 from seqdeck.engine.tokenizers.vocabulary import Vocabulary
@@ -42,6 +43,17 @@ def _spacy_tokenizer(language: str) -> Any:
         raise problem from error
 
 
+def _language(given: str, texts: Sequence[str]) -> str:
+    """For `auto`, the language of the texts, or else spaCy's tokenizer for any language."""
+    if given != "auto":
+        return given
+    try:
+        _spacy_tokenizer(found := language_of(texts))
+    except SeqdeckError:
+        return "xx"
+    return found
+
+
 class Words(TextTokenizer):
     kind = "words"
     special = replace(FIRST_FOUR, banned=(PAD, BOS))  # an unknown word is an answer that the model may give
@@ -65,6 +77,7 @@ class Words(TextTokenizer):
         target_language: str,
         min_count: int,
     ) -> Self:
+        source_language, target_language = _language(source_language, sources), _language(target_language, targets)
         sides = [
             Counter(word for text in texts for word in _split(language, text))
             for language, texts in ((source_language, sources), (target_language, targets))

@@ -36,9 +36,10 @@ class Prepared(NamedTuple):
     rows: Encoded
     seen: np.ndarray  # a fingerprint of each example in the training part
     valid: list[Example]
+    sampled: Sequence[tuple[int, float]] = ()  # the last rows, in stretches: (how many, the share that an epoch reads)
 
     def of_epoch(self, settings: Training, seed: int, epoch: int) -> Encoded:
-        """The rows, with fresh noise in their sources if the settings ask for it."""
+        """The rows that the epoch reads, with fresh noise in their sources if the settings ask for it."""
         source, random = self.rows.source, np.random.default_rng([seed, epoch, 1])
         if isinstance(settings, FeatureTraining) and settings.hiding:
             source = source.hidden(settings.hiding, random)
@@ -46,6 +47,11 @@ class Prepared(NamedTuple):
         if splitting and epoch >= settings.plain_epochs and isinstance(self.tokenizer, Subwords):
             source = source.split(self.tokenizer.halves, splitting, random)
         rows = self.rows._replace(source=source)
+        if self.sampled:
+            drawn = np.concatenate(
+                [random.permutation(count) < max(1, round(count * share)) for count, share in self.sampled]
+            )
+            rows = rows.only(np.concatenate([np.ones(len(rows.lengths) - len(drawn), bool), drawn]))
         return rows if rows.lengths.min() <= LONGEST_ROW else self.rows
 
     def save(self, folder: Path, key: str, emitted: Sequence[events.Event]) -> None:
@@ -57,6 +63,7 @@ class Prepared(NamedTuple):
         sides = self.rows.source, self.rows.target, *self.rows.further
         arrays: dict[str, Any] = {"seen": self.seen, "first_is_fed": self.rows.first_is_fed}
         arrays["pads"] = [side.pad for side in sides]
+        arrays["sampled"] = self.sampled
         for index, side in enumerate(sides):
             arrays[f"values_{index}"] = side.values.astype(np.min_scalar_type(side.values.max(initial=0)))
             arrays[f"lengths_{index}"] = side.lengths
@@ -71,9 +78,10 @@ class Prepared(NamedTuple):
                 pads = file["pads"].tolist() if "pads" in file else [PAD] * (len(file) // 2 - 1)  # format 1 has none
                 sides = [Ragged(file[f"values_{at}"], file[f"lengths_{at}"], pad) for at, pad in enumerate(pads)]
                 rows, seen = Encoded(sides[0], sides[1], tuple(sides[2:]), bool(file["first_is_fed"])), file["seen"]
+                sampled = [(int(count), share) for count, share in file.get("sampled", ())]
         except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile) as error:
             raise damaged(folder / ROWS, error) from error
-        return cls(load_tokenizer(folder), rows, seen, validation_examples(folder))
+        return cls(load_tokenizer(folder), rows, seen, validation_examples(folder), sampled)
 
     @classmethod
     def find(cls, key: str) -> tuple[Self, list[events.Event]] | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from seqdeck.engine.data.download import Progress
-from seqdeck.engine.data.examples import Example, Splits, hold_out, sample
+from seqdeck.engine.data.examples import Splits, hold_out
 from seqdeck.engine.data.sets import DataSet, read_sets
 from seqdeck.engine.errors import UsageError
 from seqdeck.engine.runs.events import Event, Noted, Working
@@ -30,13 +30,16 @@ def load_splits(spec: Spec, emit: Callable[[Event], None]) -> Splits:
     splits = _with_validation(Splits([example for one in sets for example in one.examples], []), spec, emit)
     if len(sets) == 1 and not spec.weights:
         return splits
-    train = []
+    train, tail, sampled = [], [], []
     for one, weight in zip(sets, weights, strict=True):  # after the hold-out, so that no copy of a held source stays
         kept = [example for example in splits.train if example.origin == one.examples[0].origin]
-        read = _repeated(kept, weight)
-        emit(Noted(text=f"{one.name}: {len(kept):,} examples at weight {weight:g}, so an epoch reads {len(read):,}."))
-        train += read
-    return Splits(train, splits.valid)
+        read = round(len(kept) * weight)
+        emit(Noted(text=f"{one.name}: {len(kept):,} examples at weight {weight:g}, so an epoch reads {read:,}."))
+        train += kept * int(weight)
+        if kept and weight % 1:
+            tail += kept
+            sampled.append((len(kept), weight % 1))
+    return Splits(train + tail, splits.valid, sampled=sampled)
 
 
 def _read(spec: Spec, groups: list[list[str]], emit: Callable[[Event], None]) -> list[DataSet]:
@@ -56,13 +59,6 @@ def _weights_of(sets: list[DataSet], spec: Spec) -> list[float]:
     if len(spec.weights) == len(spec.data):
         return [spec.weights[one.group] for one in sets]
     raise UsageError(f"Give --weights one number for each set: {', '.join(one.name for one in sets)}.")
-
-
-def _repeated(examples: list[Example], weight: float) -> list[Example]:
-    if not examples:
-        return []
-    times, more = divmod(max(1, round(len(examples) * weight)), len(examples))
-    return examples * times + (sample(examples, more) if more else [])
 
 
 def _with_validation(splits: Splits, spec: Spec, emit: Callable[[Event], None]) -> Splits:

@@ -22,7 +22,8 @@ def _read_ewt(root: Path) -> Splits:
     from seqdeck.engine.data.sets import read_examples
 
     paths = (root / f"ud_ewt/en_ewt-ud-{part}.conllu" for part in ("train", "dev", "test"))
-    return Splits(*(read_examples("tag", [path]).examples for path in paths))
+    train, valid, test = (read_examples("tag", [path]).examples for path in paths)
+    return Splits(train, valid, test)
 
 
 BROWN = Corpus(

@@ -39,3 +39,9 @@ def test_words_are_joined_as_english_is_written():
     sentence = "he said \"no\", and the dog's ball (red) isn't here."
     words = SpeltWords.fit(["x"], [sentence], source_language="de", target_language="en", min_count=1)
     assert "".join(words.pieces(words.encode([sentence])[0])).strip() == sentence
+
+
+def test_a_word_level_translator_cuts_each_side_by_its_own_language():
+    french = ["L'homme qu'elle a vu hier n'est pas venu à la maison."]
+    words = SpeltWords.fit(french, TARGETS, source_language="auto", target_language="auto", min_count=1)
+    assert words.source_pieces("L'homme") == ["l'", "homme"]

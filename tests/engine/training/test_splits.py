@@ -42,7 +42,12 @@ def splits(words):
     ],
 )
 def test_each_set_is_read_as_often_as_its_weight(words, counts):
-    assert Counter(example.origin for example in splits(f"{words} --valid v.tsv").train) == counts
+    found = splits(f"{words} --valid v.tsv")
+    shares = [share for count, share in found.sampled for _ in range(count)]
+    read = Counter()
+    for example, share in zip(found.train, [1] * (len(found.train) - len(shares)) + shares, strict=True):
+        read[example.origin] += share
+    assert read == counts
 
 
 def test_every_validation_set_is_read():
@@ -73,3 +78,17 @@ def test_a_flat_list_of_files_is_one_set():
     stored = asdict(spec("--data a b")) | {"data": ["a", "b"]}
     del stored["weights"]
     assert Spec.from_dict(stored).data == [["a", "b"]]
+
+
+def test_a_fraction_of_a_set_is_drawn_anew_in_each_epoch():
+    from seqdeck.engine.training.prepared import Prepared
+    from tests.support.training import train
+
+    Path("whole.txt").write_text("aa\nab\n")
+    Path("part.txt").write_text("".join(f"{'c' * length}\n" for length in range(3, 11)))
+    sets = ["--data", "whole.txt", "--data", "part.txt", "--weights", 2, 0.25, "--valid", "whole.txt"]
+    run = train(["reverse", "--preset", "tiny", *sets, "--steps", 2])
+    prepared = Prepared.load(run.folder)
+    epochs = [(prepared.of_epoch(run.spec.settings.training, 0, epoch).lengths - 2).tolist() for epoch in range(40)]
+    assert all(len(lengths) == 6 and lengths.count(2) == 4 for lengths in epochs)
+    assert set().union(*epochs) == set(range(2, 11))
