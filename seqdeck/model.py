@@ -1,5 +1,6 @@
 """Loading a model, and asking it."""
 
+import copy
 import os
 import unicodedata
 import warnings
@@ -15,7 +16,7 @@ from seqdeck.engine.tasks.answers import Answer
 from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.runtime import loading
 from seqdeck.search import Search, options_of
-from seqdeck.workflows.probe import subject_of
+from seqdeck.workflows.probe import ablated, subject_of
 
 
 class Model:
@@ -81,6 +82,17 @@ class Model:
             versus=versus,
             options=options_of(search),
         )
+
+    def without(self, *heads: tuple[int, int], method: str | None = None) -> "Model":
+        """This model without those attention heads, each a layer and a head from 1 as `heads` with that method has."""
+        if not all(
+            isinstance(one, tuple) and [isinstance(part, Integral) for part in one] == [True] * 2 for one in heads
+        ):
+            raise UsageError("Give each head as (layer, head), as in model.without((2, 1)).")
+        changed = copy.copy(self)
+        changed._subject = ablated(self._subject, heads, method)
+        changed._model, changed.device = changed._subject.model, "CPU"
+        return changed
 
 
 def _checked(text: object) -> str:

@@ -1,5 +1,6 @@
 """One suite for every preset: each is shrunk, learns five examples by heart, and is exported."""
 
+import copy
 import shutil
 from dataclasses import replace
 from types import SimpleNamespace
@@ -13,8 +14,10 @@ from seqdeck.engine.data.sets import read_examples
 from seqdeck.engine.decoding.interface import feed
 from seqdeck.engine.decoding.options import Options
 from seqdeck.engine.errors import SeqdeckError, UsageError
-from seqdeck.engine.probing.attention import attention
 from seqdeck.engine.probing.distributions import distributions
+from seqdeck.engine.probing.inside import anatomy_of
+from seqdeck.engine.probing.question import Subject
+from seqdeck.engine.probing.views import probe
 from seqdeck.engine.tasks import TASKS
 from seqdeck.engine.tokenizers.special import UNK
 from seqdeck.export.bundle.bundle import Bundle
@@ -177,11 +180,19 @@ def test_probing_shows_what_pytorch_computes(learnt):
     )
     said = [token.prob for token in answer.tokens]
     assert [distribution.prob for distribution in found[: len(said)]] == pytest.approx(said, abs=1e-4)
+    anatomy = anatomy_of(copy.deepcopy(learnt.torch.network._network))
+    in_onnx, in_torch = (Subject(model, lambda: anatomy, dict) for model in (learnt.onnx, learnt.torch))
     if learnt.task.searches and learnt.torch.network.attends:
-        ours = attention(learnt.onnx, answer)
-        np.testing.assert_allclose(ours.weights, attention(learnt.torch, answer).weights, atol=1e-4)
-        np.testing.assert_allclose(ours.weights.sum(-1), 1, atol=1e-4)
-        assert ours.weights.shape[2:] == (len(ours.outputs), len(ours.inputs))
+        ours = probe(in_onnx, "attention", answer.input)
+        np.testing.assert_allclose(ours.values, probe(in_torch, "attention", answer.input).values, atol=1e-4)
+        np.testing.assert_allclose(ours.values.sum(-1), 1, atol=1e-4)
+        assert ours.values.shape[2:] == (len(ours.tokens), len(ours.source_tokens))
     else:
         with pytest.raises(UsageError, match="no attention: "):
-            attention(learnt.onnx, answer)
+            probe(in_onnx, "attention", answer.input)
+    for method in ("occlusion", "gradient"):
+        why = probe(in_onnx, "why", answer.input, method=method)
+        assert why.values.shape == (len(why.tokens), len(why.source_tokens))
+        assert np.isfinite(why.values).all() and why.values.any()
+    near = probe(in_onnx, "neighbours", answer.input)
+    assert len(near.values) == len(near.tokens) and abs(near.values).max() <= 1.001

@@ -14,6 +14,8 @@ from seqdeck.engine.data.ragged import Floats
 from seqdeck.engine.errors import UsageError
 from seqdeck.engine.probing.result import Probe
 
+_MOST_VALIDATIONS = 12  # that are drawn side by side
+_NOISE = 1e-4  # nats; a row whose effects are all smaller is not blown up to full scale
 _KINDS = {"cross": "", "encoder": "Encoder ", "decoder": "Decoder ", "prompt": "Prompt "}
 
 
@@ -23,6 +25,7 @@ class Selection(NamedTuple):
     layer: int | None = -1
     head: int | None = None
     grid: bool = False  # every head of every layer
+    validation: int | None = None  # of those that `learning` has, from 0; None is several side by side
 
 
 class Scale(NamedTuple):
@@ -60,6 +63,9 @@ class Figure:
     table: Sequence[Sequence[str]] = ()
 
 
+NUMERIC = ("step", "copies", "parameters")  # the headings of a table's columns of numbers
+
+
 def visible(token: str) -> str:
     """A word's leading space is left out and a continuation is marked by none; a space by itself is shown."""
     return token.replace("\n", "↵").replace("\t", "⇥").strip() or "␣" * len(token) or "∅"
@@ -70,7 +76,9 @@ def percent(prob: float) -> str:
 
 
 def figure(probe: Probe, selection: Selection) -> Figure:
-    return _attention(probe, selection) if probe.view == "attention" else _FIGURES[probe.view](probe)
+    if probe.view == "attention":
+        return _attention(probe, selection)
+    return _learning(probe, selection.validation) if probe.view == "learning" else _FIGURES[probe.view](probe)
 
 
 def pooled(values: Floats, rows: int, columns: int) -> Floats:
@@ -89,10 +97,10 @@ def _rows(probe: Probe) -> list[str]:
     return _names(probe.labels or probe.tokens)
 
 
-def _caption(probe: Probe) -> list[str]:
+def caption(probe: Probe) -> list[str]:
     if probe.output.startswith(probe.input):
         return [probe.output]
-    return [probe.input, f"→ {probe.output}"] if probe.output else [probe.input]
+    return [probe.input, f"→ {probe.output}"] if probe.output and probe.view != "learning" else [probe.input]
 
 
 def _tokens(probe: Probe) -> Figure:
@@ -117,7 +125,7 @@ def _probs(probe: Probe) -> Figure:
         texts=[[f"{visible(token)} {percent(prob)}" for token, prob in row] for row in rows],
     )
     title = f"Probabilities, log-probability {probe.details['log_prob']:.2f}"
-    return Figure(title=title, caption=_caption(probe), scale=Scale("probability"), grids=[grid])
+    return Figure(title=title, caption=caption(probe), scale=Scale("probability"), grids=[grid])
 
 
 def _attention(probe: Probe, selection: Selection) -> Figure:
@@ -130,7 +138,7 @@ def _attention(probe: Probe, selection: Selection) -> Figure:
             for head, values in enumerate(heads, 1)
         ]
         title, per_row = f"{name}, every head", weights.shape[1]
-        return Figure(title=title, caption=_caption(probe), scale=scale, grids=grids, per_row=per_row)
+        return Figure(title=title, caption=caption(probe), scale=scale, grids=grids, per_row=per_row)
     chosen = []
     for axis, number in (("layer", selection.layer), ("head", selection.head)):
         count = len(weights)
@@ -140,14 +148,14 @@ def _attention(probe: Probe, selection: Selection) -> Figure:
         weights = weights.mean(axis=0) if number is None else weights[number - 1]
         chosen.append(f"all {axis}s" if number is None else f"{axis} {number} of {count}")
     grid = Grid(values=weights, rows=_rows(probe), columns=_names(probe.source_tokens))
-    return Figure(title=", ".join([name, *chosen]), caption=_caption(probe), scale=scale, grids=[grid])
+    return Figure(title=", ".join([name, *chosen]), caption=caption(probe), scale=scale, grids=[grid])
 
 
 def _why(probe: Probe) -> Figure:
     """Each row has its own scale: a token that the model is sure of moves little, whatever caused it."""
     largest = np.abs(probe.values).max(axis=1)
     grid = Grid(
-        values=probe.values / np.maximum(largest, 1e-12)[:, None],
+        values=probe.values / np.maximum(largest, _NOISE)[:, None],
         rows=_rows(probe),
         columns=_names(probe.source_tokens),
         margin=["nats", *(f"{value:.2f}" if value >= 0.01 else "<.01" for value in largest)],
@@ -155,7 +163,7 @@ def _why(probe: Probe) -> Figure:
     how = {"occlusion": "occlusion", "gradient": "gradient × input"}[probe.method]
     versus = f" {grid.rows[0]} and not {visible(probe.details['versus'])}" if "versus" in probe.details else ""
     scale = Scale("of the row's largest effect", signed=True)
-    return Figure(title=f"Why{versus}, by {how}", caption=_caption(probe), scale=scale, grids=[grid])
+    return Figure(title=f"Why{versus}, by {how}", caption=caption(probe), scale=scale, grids=[grid])
 
 
 def _lens(probe: Probe) -> Figure:
@@ -166,7 +174,7 @@ def _lens(probe: Probe) -> Figure:
         texts=[_names(row) for row in zip(*probe.details["best"], strict=True)],
     )
     scale = Scale("probability of the row's token")
-    return Figure(title="What each layer would write", caption=_caption(probe), scale=scale, grids=[grid])
+    return Figure(title="What each layer would write", caption=caption(probe), scale=scale, grids=[grid])
 
 
 def _heads(probe: Probe) -> Figure:
@@ -179,7 +187,7 @@ def _heads(probe: Probe) -> Figure:
     )
     scale = Scale("nats lost", max(0.01, float(np.abs(probe.values).max())), signed=True, share=False)
     title = f"The answer without each {probe.method}-attention head"
-    return Figure(title=title, caption=_caption(probe), scale=scale, grids=[grid])
+    return Figure(title=title, caption=caption(probe), scale=scale, grids=[grid])
 
 
 def _neighbours(probe: Probe) -> Figure:
@@ -193,6 +201,30 @@ def _neighbours(probe: Probe) -> Figure:
         ],
     )
     return Figure(title="Nearest embeddings", scale=Scale("cosine", share=False), grids=[grid])
+
+
+def _learning(probe: Probe, only: int | None) -> Figure:
+    validations, scale = probe.details["validations"], Scale("attention weight, the last layer's mean")
+
+    def grid(at: int) -> Grid:
+        kept = validations[at]
+        rows, columns = _names(kept["tokens"]), _names(kept["source_tokens"])
+        values = probe.values[at, : len(rows), : len(columns)]
+        return Grid(values=values, rows=rows, columns=columns, title=f"step {kept['step']:,}")
+
+    if only is not None:
+        one = grid(only)
+        return Figure(title=one.title, caption=[probe.input], scale=scale, grids=[one] if one.values.size else [])
+    shown = np.linspace(0, len(validations) - 1, min(len(validations), _MOST_VALIDATIONS)).round().astype(int).tolist()
+    answers = [[f"{validations[at]['step']:,}", visible(validations[at]["output"])[:70]] for at in shown]
+    return Figure(
+        title="The answer as the model learnt",
+        caption=[probe.input],
+        scale=scale,
+        grids=[one for one in map(grid, shown) if one.values.size],
+        per_row=6,
+        table=[["step", "answer"], *answers],
+    )
 
 
 def _info(probe: Probe) -> Figure:

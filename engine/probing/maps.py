@@ -14,7 +14,7 @@ KINDS = ("cross", "encoder", "decoder", "prompt")
 _SPAN = 128  # tokens that are fed at once
 
 
-def _kinds(model: Model) -> tuple[str, ...]:
+def kinds_of(model: Model) -> tuple[str, ...]:
     """Those that a model of its task may have, the usual one first."""
     if not model.task.searches:
         return ("encoder",)
@@ -22,7 +22,7 @@ def _kinds(model: Model) -> tuple[str, ...]:
 
 
 def attention_kind(model: Model, asked: str | None) -> str:
-    kinds = _kinds(model)
+    kinds = kinds_of(model)
     if model.task.searches and not model.stepper.attends:
         raise UsageError("This model has no attention: all that it knows of its input is in a state of fixed size.")
     if asked is not None and asked not in kinds:
@@ -32,7 +32,7 @@ def attention_kind(model: Model, asked: str | None) -> str:
 
 def graph_kinds(model: Model) -> tuple[str, ...]:
     """Those that `attention_weights` gives. The others need PyTorch."""
-    return _kinds(model) if model.task.open_ended else ("cross",)
+    return kinds_of(model) if model.task.open_ended else ("cross",)
 
 
 def attention_weights(model: Model, source: Sequence[Any], fed: Sequence[int], count: int) -> Floats:

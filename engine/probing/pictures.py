@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqdeck.engine.probing.figures import Figure, Grid, Scale, pooled
+from seqdeck.engine.probing.figures import NUMERIC, Figure, Grid, Scale, pooled
 
 _FONT = "'DejaVu Sans Mono', Menlo, Consolas, monospace"
 _LETTER = 7.3  # pixels across, at the font's size of 12
@@ -125,14 +125,17 @@ def _chips(canvas: _Canvas, chips: Sequence[tuple[str, str, bool]]) -> None:
 
 
 def _table(canvas: _Canvas, rows: Sequence[Sequence[str]]) -> None:
-    """The first row is the heading, and the last column holds numbers."""
-    ends = np.cumsum([max(map(_width, column)) + 3 * _LETTER for column in zip(*rows, strict=True)]).tolist()
+    """The first row is the heading."""
+    starts = np.cumsum([0, *(max(map(_width, column)) + 3 * _LETTER for column in zip(*rows, strict=True))]).tolist()
     for index, row in enumerate(rows):
         y, more = canvas.top + _LINE / 2, "" if index else ' font-weight="bold"'
-        for x, cell in zip([0, *ends], row[:-1], strict=False):
-            canvas.text(x, y, cell, more=more)
-        canvas.text(ends[-1] - 3 * _LETTER, y, row[-1], anchor="end", more=more)
+        for at, cell in enumerate(row):
+            if rows[0][at] in NUMERIC:
+                canvas.text(starts[at + 1] - 3 * _LETTER, y, cell, anchor="end", more=more)
+            else:
+                canvas.text(starts[at], y, cell, more=more)
         canvas.top += _LINE
+    canvas.top += _LINE / 2
 
 
 def _heat_map(canvas: _Canvas, grid: Grid, scale: Scale) -> float:

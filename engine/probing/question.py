@@ -31,6 +31,7 @@ class Subject:
     anatomy: Callable[[], "Anatomy"]  # loads PyTorch
     describe: Callable[[], dict[str, Any]]
     run: Run | None = None  # that made it, if that is here
+    whole: "Subject | None" = None  # of a model that has lost heads, the model that has them
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Probes as a file: a picture, or a table with a row for each value."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,13 @@ from seqdeck.engine.probing.pictures import page, svg
 from seqdeck.engine.probing.result import Probe, rounded
 from seqdeck.engine.storage import write_bytes
 
+SUFFIXES = (".svg", ".html", ".csv")
 _MOST_ROWS = 1_000_000  # about as many as a spreadsheet opens
 Row = dict[str, str | float]
 
 
 def check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in (".svg", ".html", ".csv"):
+    if path.suffix.lower() not in SUFFIXES:
         raise UsageError(f"A probe cannot be saved as {path.name!r}. End the name in .svg, .html or .csv.")
 
 
@@ -62,6 +64,9 @@ def _rows(probe: Probe) -> Iterator[Row]:
     if probe.view == "tokens":
         yield from (token(at) | {"unknown": int(unknown)} for at, unknown in enumerate(probe.details["unknown"]))
         return
+    if probe.view == "learning":
+        yield from _learning_rows(probe)
+        return
     for at, value in zip(np.ndindex(probe.values.shape), rounded(probe.values.ravel()), strict=True):
         match probe.view:
             case "probs":
@@ -77,3 +82,13 @@ def _rows(probe: Probe) -> Iterator[Row]:
             case "neighbours":
                 neighbour = probe.details["neighbours"][at[0]][at[1]]
                 yield token(at[0]) | {"rank": at[1] + 1, "neighbour": neighbour, "cosine": value}
+
+
+def _learning_rows(probe: Probe) -> Iterator[Row]:
+    for kept, weights in zip(probe.details["validations"], rounded(probe.values), strict=True):
+        first: Row = {"step": kept["step"], "answer": kept["output"]}
+        if not probe.values.size:
+            yield first
+        for (row, token), (column, source) in product(enumerate(kept["tokens"]), enumerate(kept["source_tokens"])):
+            place: Row = {"position": row + 1, "token": token, "source_position": column + 1, "source_token": source}
+            yield first | place | {"weight": weights[row][column]}

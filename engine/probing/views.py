@@ -1,6 +1,6 @@
 """The views of a model. Each is one computation, which the chat, the app, the command and the API all draw."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from seqdeck.engine.decoding.options import Options
 from seqdeck.engine.errors import UsageError, unknown
-from seqdeck.engine.probing.distributions import MOST_POSITIONS, distributions
+from seqdeck.engine.probing.distributions import MOST_POSITIONS, TokenDistribution, distributions
+from seqdeck.engine.probing.learning import followed
 from seqdeck.engine.probing.maps import KINDS, attention_kind, attention_weights, graph_kinds
 from seqdeck.engine.probing.parts import forced
 from seqdeck.engine.probing.question import MOST_TOKENS, Question, Subject, Work, side_by_side
@@ -17,7 +18,7 @@ from seqdeck.engine.probing.tokens import cut_input, cut_target
 from seqdeck.engine.tasks import Model
 from seqdeck.engine.tasks.answers import Answer
 
-__all__ = ["VIEWS", "Probe", "examine", "finished", "probe", "view_named"]
+__all__ = ["VIEWS", "Probe", "examine", "finished", "probe", "probs_along", "view_named"]
 
 _RUNNERS_UP = 3
 _OPEN_ENDED_TOKENS = 24
@@ -112,10 +113,13 @@ def _tokens(question: Question) -> Probe:
 
 
 def _probs(question: Question) -> Probe:
-    parts = question.whole
-    if (count := sum(len(part.written) for part in parts)) >= MOST_POSITIONS:
+    if (count := sum(len(part.written) for part in question.whole)) >= MOST_POSITIONS:
         raise UsageError(f"Probabilities are given for fewer than {MOST_POSITIONS:,} tokens, and these are {count:,}.")
-    found = [one for one in distributions(question.model, question.answer) if one.forced != "prompt"]
+    return probs_along(question, distributions(question.model, question.answer))
+
+
+def probs_along(question: Question, every: Sequence[TokenDistribution]) -> Probe:
+    found = [one for one in every if one.forced != "prompt"]
     log_probs = np.array([one.log_probs[one.chosen] for one in found], np.float32)
     runners_up = [
         [
@@ -126,7 +130,7 @@ def _probs(question: Question) -> Probe:
         for one in found
     ]
     details = {"log_prob": round(float(log_probs.sum()), 5), "runners_up": runners_up}
-    return question.found(np.exp(log_probs), parts, details=details)
+    return question.found(np.exp(log_probs), question.whole, details=details)
 
 
 def _attention(question: Question) -> Probe | Work:
@@ -148,6 +152,17 @@ def _attention(question: Question) -> Probe | Work:
 
 def _info(question: Question) -> Probe:
     return Probe(view="info", details=question.subject.describe())
+
+
+def _learning(question: Question) -> Probe:
+    """Of the input that is named, or else of the first pin."""
+    if (run := question.subject.run) is None:
+        raise UsageError("Only a run keeps how it learnt. Train one, and name it as the model.")
+    probes, text = followed(run), question.answer.input
+    if found := [one for one in probes if text in ("", one.input)]:
+        return found[0]
+    kept = ", ".join(repr(one.input) for one in probes)
+    raise UsageError(f"{run.name} kept its answers to {kept}. /pin an input before training to follow that.")
 
 
 def _inside(name: str) -> Callable[[Question], Work]:
@@ -172,4 +187,5 @@ VIEWS = {
     "heads": View("what the answer loses without each head", _inside("heads"), methods=KINDS[:3]),
     "neighbours": View("each token's nearest embeddings", _inside("neighbours"), of="input"),
     "info": View("the model's layers, shapes, parameters and card", _info, of="model"),
+    "learning": View("a run's answer and attention at each validation", _learning, of="model"),
 }

@@ -2,8 +2,10 @@
 
 import math
 import threading
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from seqdeck.engine.errors import SeqdeckError, damaged
@@ -30,6 +32,32 @@ def subject_of(loaded: "Loaded", threads: int | None = None) -> Subject:
     folder = loaded.bundle.folder
     run = Run.find(folder.parent.parent.name) if folder.parent.name == "bundles" else None
     return Subject(loaded.model, anatomy, partial(_described, loaded.bundle), run)
+
+
+def ablated(subject: Subject, heads: Sequence[Sequence[int]], kind: str | None = None) -> Subject:
+    """The model without those heads, each a layer and a head from 1."""
+    from seqdeck.engine.probing.inside import ablation
+
+    return ablation.ablated(subject, heads, kind)
+
+
+def read_items(
+    path: Path | None, columns: str | None, encoding: str | None, note: Callable[[str], None]
+) -> Iterator[tuple[str, str | None]]:
+    """The inputs in a file or on standard input, each with its target if the columns name one."""
+    from seqdeck.engine.data.columns import Columns
+    from seqdeck.engine.data.inputs import read_inputs
+    from seqdeck.engine.data.sets import read_examples
+
+    if columns and Columns.parse(columns).target:
+        pairs = read_examples("translate", [path or "/dev/stdin"], columns, encoding)
+        for line in pairs.notes:
+            note(line)
+        yield from ((pair.source, pair.target) for pair in pairs.examples)
+        return
+    for batch in read_inputs(path, columns, encoding, note, keep_words=False):
+        assert isinstance(batch, list)
+        yield from ((line, None) for line in batch if line.strip())
 
 
 def _anatomy(loaded: "Loaded", threads: int | None) -> "Anatomy":

@@ -50,8 +50,12 @@ class Seqdeck(OrderedKeysApp):
         no_colour = "NO_COLOR" in os.environ
         super().__init__(ansi_color=no_colour or None)  # or Textual turns the colours to greys, and does not drop them
         self.register_theme(TERMINAL)
-        if no_colour or self.console.color_system == "standard":
+        self._has_colours = not no_colour and self.console.color_system != "standard"
+        remembered = conversation.preferences.read().get("theme") if conversation.preferences else None
+        if not self._has_colours:
             self.theme = TERMINAL.name
+        elif str(remembered) in self.available_themes:
+            self.theme = str(remembered)
         self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
         self.VERTICAL_BREAKPOINTS = [(0, "-short"), (40, "-tall")]
         self.conversation = conversation
@@ -69,6 +73,11 @@ class Seqdeck(OrderedKeysApp):
 
     def on_mount(self) -> None:
         self.query_one(Tabs).can_focus = False  # after a click on a tab, keys are for what is in it
+        self.watch(self, "theme", self._remember_theme, init=False)
+
+    def _remember_theme(self, theme: str) -> None:
+        if self.conversation.preferences and self._has_colours:
+            self.conversation.preferences.keep(theme=theme)
 
     def in_front(self) -> DOMNode:
         return (self.tabs.active_pane if len(self.screen_stack) == 1 else None) or self.screen

@@ -28,7 +28,7 @@ from seqdeck.tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Reply, 
 from seqdeck.tui.terminal.styled import text
 from seqdeck.tui.views import remarks
 
-_HINT = "Type or click one; Enter alone tries the first. F3 trains a model of yours."
+_HINT = "Type or click one. / lists the commands, and F4 walks through an answer."
 _SEARCHES = (
     ("default", "what suits each task"),
     ("greedy", "always the likeliest token"),

@@ -1,30 +1,31 @@
-"""Walking through an answer by key. The model is asked in a thread, once; moving about only redraws."""
+"""Walking through an answer by key or by mouse. The model is asked in a thread, once; moving about only redraws."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
 from seqdeck.engine.decoding.options import Options
-from seqdeck.engine.probing.attention import Attention, attention
 from seqdeck.engine.probing.distributions import Choice, TokenDistribution, distributions
-from seqdeck.tui.app.background import after_layout, in_background
+from seqdeck.engine.probing.figures import visible
+from seqdeck.tui.app.background import after_layout
+from seqdeck.tui.app.findings import Findings
 from seqdeck.tui.app.messages import Converse
+from seqdeck.tui.app.panel import NAMES, Panel, Place
 from seqdeck.tui.chat import probing
 from seqdeck.tui.chat.conversation import Conversation
 from seqdeck.tui.chat.turn import Turn
 from seqdeck.tui.terminal.styled import text
-from seqdeck.tui.views import heatmap
 from seqdeck.tui.views.choices import choices, strip
-from seqdeck.tui.views.probabilities import visible
 
-_VIEWS = ("attention", "beams", "compare")
+_BESIDE_THE_CHOICES = ("attention", "why", "beams")  # in a narrow window, the other views take the whole width
 _LADDERS: dict[str, tuple[float | None, ...]] = {
     "temperature": (0.1, 0.3, 0.5, 0.7, 1.0, 1.3, 1.6, 2.0, 3.0),
     "top_k": (1, 2, 3, 5, 10, 20, 40, None),
@@ -56,36 +57,48 @@ class Explorer(Vertical, can_focus=True):
         Binding("down", "choose(1)", "Choice", key_display="↑↓", tooltip="Walk the alternatives"),
         Binding("up", "choose(-1)", show=False),
         Binding("enter", "steer", "Steer", tooltip="Put the alternative here, and let the model go on"),
-        Binding("v", "view", "View", tooltip="Show attention, the beam search, or the searches compared"),
-        Binding("l", "cycle('layer')", "Layer", tooltip="The next layer of attention"),
-        Binding("h", "cycle('head')", "Head", tooltip="The next head of attention"),
-        Binding("s", "score", "Score", tooltip="Score an answer of your own"),
+        Binding("w", "versus", "Why not", tooltip="Why this token and not the alternative"),
+        Binding("v", "next_view(1)", "View", tooltip="The next view; V the one before, and 1 to 0 each by its place"),
+        Binding("V", "next_view(-1)", show=False),
+        *(Binding(str(number % 10), f"view('{name}')", show=False) for number, name in enumerate(NAMES, 1)),
+        Binding("m", "method", "Method", tooltip="Another kind of attention, or another way to find why"),
+        Binding("l", "cycle('layer')", "Layer", show=False, tooltip="The next layer of attention"),
+        Binding("h", "cycle('head')", "Head", show=False, tooltip="The next head of attention"),
+        Binding("a", "ablate", "Ablate", tooltip="Answer again without this head"),
+        Binding("shift+right", "step(0, 1)", "Cell", show=False, key_display="⇧ arrows", tooltip="Walk the cells"),
+        Binding("shift+left", "step(0, -1)", show=False),
+        Binding("shift+down", "step(1, 0)", show=False),
+        Binding("shift+up", "step(-1, 0)", show=False),
+        Binding("z", "zoom", "Zoom", show=False, tooltip="Give the view the whole width, or share it again"),
+        Binding("s", "score", "Score", show=False, tooltip="Score an answer of your own"),
+        Binding("x", "save", "Export", show=False, tooltip="Save the view as SVG, HTML or CSV"),
         *_dial("t", "temperature"),
         *_dial("k", "top_k"),
         *_dial("p", "top_p"),
         Binding("pagedown", "page(1)", "Scroll", show=False, key_display="pgup pgdn", tooltip="Scroll the view"),
         Binding("pageup", "page(-1)", show=False),
+        Binding("escape", "cancel", "Cancel", show=False, key_display="esc", tooltip="Abandon a view that takes long"),
     ]
 
     def __init__(self, conversation: Conversation) -> None:
         super().__init__()
         self._conversation = conversation
         self._turn: Turn | None = None
-        # By question: the finding, the reason that there is none, or None meanwhile.
-        self._found: dict[object, Any] = {}
-        self.cursor, self._view = 0, _VIEWS[0]
+        self._findings = Findings(self, self._draw)
+        self.panel = Panel(self._findings)
+        self.cursor = 0
         self._choice: int | None = None
         self._strip_height = 0
-        self._at: dict[str, int | None] = {"layer": None, "head": None}
+        self._zoomed: bool | None = None  # None leaves it to the view and the window
         self._dials = Options(temperature=1.0)
 
     def compose(self) -> ComposeResult:
         yield Static(id="asked", classes="line")
         yield Static(id="strip")
+        yield Static(id="views", classes="line")
         with Horizontal():
             yield Static(id="alternatives")
-            with VerticalScroll(id="side", can_focus=False):
-                yield Static(id="view")
+            yield self.panel
         yield Static(id="dials", classes="line")
 
     def open(self, turn: Turn) -> None:
@@ -93,97 +106,140 @@ class Explorer(Vertical, can_focus=True):
             if not (self._turn and self._turn.answer.input == turn.answer.input and self._turn.task is turn.task):
                 options = turn.options
                 self._dials = Options(temperature=options.temperature or 1.0, top_k=options.top_k, top_p=options.top_p)
-                self.cursor, self._at = 0, {"layer": None, "head": None}
-            self._turn, self._found, self._choice = turn, {}, None
+                self.cursor = 0
+                self.panel.reset()
+            self._turn, self._choice, self.panel.versus = turn, None, None
+            self._findings.clear()
         after_layout(self, self._draw)
-
-    def _finding(self, question: object, find: Callable[[], object]) -> Any:
-        found = self._found
-
-        def keep(finding: object) -> None:
-            found[question] = finding
-            self._draw()
-
-        if question not in found:
-            found[question] = None
-            in_background(self, find, keep, lambda error: keep(str(error)))
-        return found[question]
 
     @property
     def _distributions(self) -> list[TokenDistribution]:
-        found = self._found.get("distributions")
+        found = self._findings.peek("distributions")
         return found if isinstance(found, list) else []
+
+    @property
+    def _typed(self) -> int:
+        """How many of the first positions only repeat the prompt. No view has a row for them."""
+        return sum(distribution.forced == "prompt" for distribution in self._distributions[:1])
 
     def _choices(self) -> tuple[list[Choice], int]:
         distribution = self._distributions[self.cursor]
-        listed = distribution.choices(max(2, min(40, self.query_one("#alternatives").size.height - 1)))
+        listed = distribution.choices(max(2, min(40, self.panel.outer_size.height - 1)))
         taken = [one.id for one in listed].index(distribution.chosen)
         return listed, taken if self._choice is None else min(self._choice, len(listed) - 1)
 
     def on_resize(self) -> None:
         after_layout(self, self._draw)
 
+    @property
+    def _is_zoomed(self) -> bool:
+        if self._zoomed is None:
+            return self.size.width < 118 and self.panel.view not in _BESIDE_THE_CHOICES
+        return self._zoomed
+
     def _draw(self) -> None:
         if (turn := self._turn) is None:
             return
         self._set("asked", text(f"{turn.origin}  ", "dim") + text(turn.answer.input[:300], "bold"))
-        found = self._finding("distributions", partial(distributions, turn.loaded.model, turn.answer))
+        found = self._findings.get("distributions", partial(distributions, turn.loaded.model, turn.answer))
         if found == []:
             found = "The model wrote nothing."
+        self.panel.visible = isinstance(found, list)
         if not isinstance(found, list):
-            for name in ("strip", "alternatives", "view", "dials"):
-                self._set(name, text((found or "Asking the model…") * (name == "strip"), "dim"))
+            self._set("strip", text(found if isinstance(found, str) else "Asking the model…", "dim"))
+            for name in ("views", "alternatives", "dials"):
+                self._set(name, "")
             return
-        self.cursor = min(self.cursor, len(found) - 1)
+        self.cursor = min(max(self.cursor, self._typed), len(found) - 1)
         distribution, dials = found[self.cursor], self._dials if turn.task.searches else None
         tokens = strip(found, self.cursor, (self.size.width, self.size.height // 5))
-        if (height := tokens.plain.count("\n") + 1) != self._strip_height:
-            self.query_one("#strip").styles.height = self._strip_height = height
-            after_layout(self, self._draw)  # the panels below have another height then
+        self._lay_out(tokens.plain.count("\n") + 1)
         self._set("strip", tokens)
+        self._set("views", self.panel.menu(self.size.width))
         self._set("alternatives", choices(distribution, self.cursor + 1, *self._choices(), dials))
-        self._set("view", self._side(turn, distribution))
-        settings = [
-            f"{key}/{key.upper()} {name.replace('_', '-')} {getattr(dials, name, None) or 'off'}"
-            for key, name in zip("tkp", _LADDERS, strict=True)
-        ]
-        left = f" → {int((distribution.chances(dials) > 0).sum()):,} survive" if dials else ""
-        self._set("dials", text("  ".join(settings) + left if dials else ""))
+        self.panel.draw(turn, Place(max(0, self.cursor - self._typed), distribution.part))
+        self._set("dials", text(self._status(distribution, dials)))
+        self.refresh_bindings()
 
-    def _side(self, turn: Turn, distribution: TokenDistribution) -> RenderableType:
-        """A tall window has room for the next view as well, below the attention."""
-        side, found = self.query_one("#side"), self._viewed(self._view, turn, distribution)
-        side.border_title, side.border_subtitle = self._view.title(), ""
-        if not isinstance(found, Attention):
-            return cast(RenderableType, found)
-        layer, head = self._at["layer"] or len(found.weights), self._at["head"]
-        side.border_title, side.border_subtitle = f"Attention, {heatmap.title(found, layer, head)}", heatmap.LEGEND
-        if distribution.offset >= len(found.outputs):
-            return text(f"Attention is shown for the first {len(found.outputs)} tokens.", "dim")
-        height = side.content_size.height
-        drawn = heatmap.HeatMap(found, layer, head, distribution.offset, height)
-        return (
-            Group(drawn, "", self._viewed("beams", turn, distribution)) if height > len(found.outputs) + 20 else drawn
-        )
+    def _lay_out(self, strip_height: int) -> None:
+        alternatives = self.query_one("#alternatives")
+        if strip_height != self._strip_height or alternatives.display == self._is_zoomed:
+            self.query_one("#strip").styles.height = self._strip_height = strip_height
+            alternatives.display = not self._is_zoomed
+            after_layout(self, self._draw)  # the panel has another size then
 
-    def _viewed(self, view: str, turn: Turn, distribution: TokenDistribution) -> Any:
-        finders: dict[str, Callable[[], object]] = {
-            "attention": partial(attention, turn.loaded.model, turn.answer, distribution.part),
-            "beams": partial(probing.beams_of, turn, turn.options, distribution.part),
-            "compare": partial(probing.searches_compared, turn),
-        }
-        found = self._finding((view, distribution.part), finders[view])
-        return text(found or "Asking the model…", "dim") if found is None or isinstance(found, str) else found
+    def _status(self, distribution: TokenDistribution, dials: Options | None) -> str:
+        parts = ["l layer  h head"] if self.panel.heads not in (None, (1, 1)) else []
+        if dials and not self._is_zoomed:
+            settings = (
+                f"{key}/{key.upper()} {name.replace('_', '-')} {getattr(dials, name) or 'off'}"
+                for key, name in zip("tkp", _LADDERS, strict=True)
+            )
+            parts.insert(0, f"{'  '.join(settings)} → {int((distribution.chances(dials) > 0).sum()):,} survive")
+        parts.append("z zoom  x export  s score")
+        while len(parts) > 1 and len("  ·  ".join(parts)) > self.size.width:
+            parts.pop()
+        return "  ·  ".join(parts)
 
     def _set(self, name: str, content: RenderableType) -> None:
-        self.query_one(f"#{name}", Static).update(content, layout=name == "view")
+        self.query_one(f"#{name}", Static).update(content, layout=False)
+
+    def on_click(self, event: events.Click) -> None:
+        meta = event.style.meta
+        if "view" in meta:
+            self.action_view(meta["view"])
+        elif "token" in meta:
+            self.action_move(meta["token"] - self.cursor)
+        elif "choice" in meta:
+            self._choice = meta["choice"]
+            self._draw()
+            if event.chain == 2:
+                self.action_steer()
+        elif meta.keys() & {"row", "column", "tile"}:
+            self._pick(meta)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._scrolled(event, 1)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._scrolled(event, -1)
+
+    def on_mouse_scroll_right(self) -> None:
+        self.action_step(0, 1)
+
+    def on_mouse_scroll_left(self) -> None:
+        self.action_step(0, -1)
+
+    def _scrolled(self, event: events.MouseEvent, by: int) -> None:
+        """A view that scrolls by itself has taken the event already."""
+        if self.panel.region.contains_point(event.screen_offset):
+            self.action_step(*((0, by) if event.shift or event.ctrl else (by, 0)))
+        elif self.query_one("#alternatives").region.contains_point(event.screen_offset):
+            self.action_choose(by)
+        else:
+            self.action_move(by)
+
+    def _pick(self, meta: Mapping[str, Any]) -> None:
+        self.panel.pick(meta)
+        if self.panel.follows and "row" in meta:
+            self.cursor, self._choice = self.panel.row + self._typed, None
+        self._draw()
+
+    def action_step(self, down: int, across: int) -> None:
+        if cell := self.panel.cell:
+            self._pick({"row": cell[0] + down} if down else {"column": cell[1] + across})
 
     def action_move(self, by: int) -> None:
         self.cursor, self._choice = max(0, min(self.cursor + by, len(self._distributions) - 1)), None
+        self.panel.versus = None
+        if self.panel.view != "lens":  # there a column is a layer, which one follows down the tokens
+            self.panel.column = None
         self._draw()
 
     def action_choose(self, by: int) -> None:
-        if self._distributions:
+        if self._is_zoomed:
+            self.action_step(by, 0)
+        elif self._distributions:
             self._choice = max(0, self._choices()[1] + by)
             self._draw()
 
@@ -193,21 +249,55 @@ class Explorer(Vertical, can_focus=True):
             replies = partial(probing.steer_to, self._conversation, self.cursor + 1, listed[at].id)
             self.post_message(Converse(f"/steer {self.cursor + 1} {visible(listed[at].text)}", replies, show=False))
 
+    def action_versus(self) -> None:
+        """If the cursor is on the token that was written, it is set against the likeliest other."""
+        if self._distributions:
+            (listed, at), chosen = self._choices(), self._distributions[self.cursor].chosen
+            self.panel.open("why")
+            self.panel.versus = next((one.id for one in [listed[at], *listed] if one.id != chosen), None)
+            self._draw()
+
+    def action_ablate(self) -> None:
+        panel = self.panel
+        if panel.shown and panel.heads:
+            layer, head = panel.heads[0] if panel.at_layer == -1 else panel.at_layer, panel.at_head or 1
+            if panel.view == "heads" and panel.cell:
+                layer, head = panel.cell[0] + 1, panel.cell[1] + 1
+            kind = "decoder" if panel.shown[0].method == "prompt" else panel.shown[0].method
+            self.post_message(Converse(f"/ablate {layer} {head} {kind}", show=False))
+
     def action_score(self) -> None:
         self.post_message(Converse("/score ", draft=True))
 
-    def action_view(self) -> None:
-        self._view = _VIEWS[(_VIEWS.index(self._view) + 1) % len(_VIEWS)]
+    def action_save(self) -> None:
+        if self.panel.shown:
+            self._conversation.last_view = self.panel.shown
+            self.post_message(Converse(f"/save {self.panel.view}.svg", draft=True))
+
+    def action_view(self, name: str) -> None:
+        self.panel.open(name)
+        self._zoomed = None
         self._draw()
 
-    def action_cycle(self, what: str) -> None:
-        found = self._found.get(("attention", self._distributions[self.cursor].part)) if self._distributions else None
-        if isinstance(found, Attention):
-            layers, heads = found.weights.shape[:2]
-            now = self._at[what] or 0
-            self._at[what] = now % layers + 1 if what == "layer" else (now + 1) % (heads + 1) or None
-            self._view = "attention"
+    def action_next_view(self, by: int) -> None:
+        self.action_view(NAMES[(NAMES.index(self.panel.view) + by) % len(NAMES)])
+
+    def action_method(self) -> None:
+        if self._turn:
+            self.panel.next_method(self._turn)
             self._draw()
+
+    def action_cycle(self, what: str) -> None:
+        self.panel.cycle(what)
+        self._draw()
+
+    def action_zoom(self) -> None:
+        self._zoomed = not self._is_zoomed
+        self._draw()
+
+    def action_cancel(self) -> None:
+        self._findings.cancel()
+        self._draw()
 
     def action_turn(self, option: str, by: int) -> None:
         def size(value: float | None) -> float:
@@ -222,7 +312,21 @@ class Explorer(Vertical, can_focus=True):
 
     def action_page(self, pages: int) -> None:
         side = self.query_one("#side")
-        side.scroll_relative(y=pages * (side.size.height - 1), animate=False)
+        if side.max_scroll_y:
+            side.scroll_relative(y=pages * (side.size.height - 1), animate=False)
+        else:
+            self.action_step(pages * max(1, side.size.height - 2), 0)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("steer", "cycle", "turn", "view") or not self._turn or self._turn.task.searches
+        if self._turn is None:
+            return False
+        match action:
+            case "steer" | "turn":
+                return self._turn.task.searches and not self._is_zoomed
+            case "versus":
+                return not self._is_zoomed and not self.check_action("ablate", ())
+            case "method":
+                return len(self.panel.methods(self._turn)) > 1
+            case "ablate":
+                return self.panel.heads is not None and (self.panel.view == "heads" or self.panel.at_head is not None)
+        return True

@@ -15,6 +15,7 @@ from seqdeck.engine.tasks import metric_of
 from seqdeck.engine.tasks.metrics.formatting import is_share, metric_label
 from seqdeck.tui.app.background import after_layout, complain, in_background
 from seqdeck.tui.app.curves import Curves, series, smoothed
+from seqdeck.tui.app.learning import LearningScreen
 from seqdeck.tui.app.messages import Converse
 from seqdeck.tui.app.plot import Plot
 from seqdeck.tui.app.run_actions import resume_run
@@ -39,6 +40,7 @@ class Monitor(Vertical, can_focus=True):
         Binding("r", "resume", "Resume", tooltip="Go on with a run that has ended"),
         Binding("n", "close", "New", tooltip="Back to the form; a run that is training goes on"),
         Binding("t", "flip('timeline')", "Timeline", tooltip="How the answers to samples and pins changed"),
+        Binding("a", "learning", "Attention", tooltip="Step through a pin's answer and attention at each validation"),
         Binding("v", "next_plot", "Plot", tooltip="The score, learning rate, gradient norm or speed"),
         Binding("l", "flip('log')", "Log", tooltip="A log scale for the loss"),
         Binding("m", "flip('smooth')", "Smooth", tooltip="Smooth the curves"),
@@ -183,6 +185,9 @@ class Monitor(Vertical, can_focus=True):
         self._on[name] = not self._on[name]
         self.set_class(self._on["timeline"], "timeline")
         self._draw()
+
+    def action_learning(self) -> None:
+        self.app.push_screen(LearningScreen(self.run))
 
     def action_next_plot(self) -> None:
         self._first_plot += 1

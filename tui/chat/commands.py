@@ -13,10 +13,12 @@ from rich.text import Text
 from seqdeck.engine.data.examples import Splits
 from seqdeck.engine.decoding.options import NUMBERS, Options
 from seqdeck.engine.errors import SeqdeckError, UsageError, unknown
+from seqdeck.engine.probing import saving
+from seqdeck.engine.probing.views import VIEWS, view_named
 from seqdeck.engine.tasks import TASKS
 from seqdeck.engine.text.lines import split_lines
 from seqdeck.export.bundle.bundle import Bundle, model_names
-from seqdeck.tui.chat import probing, rendering
+from seqdeck.tui.chat import inspecting, probing, rendering
 from seqdeck.tui.chat.conversation import Conversation
 from seqdeck.tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
 from seqdeck.tui.chat.saving import save
@@ -50,6 +52,8 @@ def respond(conversation: Conversation, entry: str) -> Replies:
         yield from COMMANDS[name].run(conversation, entry[len(name) + 1 :])
     except (SeqdeckError, OSError) as error:
         yield Show(rendering.problem(error))
+    finally:
+        conversation.remember()
 
 
 def completions(typed: str) -> list[str]:
@@ -76,6 +80,8 @@ def about(typed: str, choice: str) -> str:
         return str(NUMBERS[choice].metadata["about"])
     if name == "/train" and choice in _train_flags():
         return _train_flags()[choice].help or ""
+    if name == "/probe" and choice in VIEWS:
+        return VIEWS[choice].about
     return TASKS[choice].about if choice in TASKS else ""
 
 
@@ -206,14 +212,24 @@ def _copy(conversation: Conversation, _: str) -> Replies:
 
 def _save(conversation: Conversation, name: str) -> Replies:
     if not name.strip():
-        raise UsageError("Name a file: /save chat.md for Markdown, or /save chat.jsonl for JSON Lines.")
+        raise UsageError(
+            "Name a file: /save chat.md for Markdown, /save chat.jsonl, or /save why.svg for the last view."
+        )
     path = Path(path_of(name))
+    if path.suffix.lower() in saving.SUFFIXES:
+        if conversation.last_view is None:
+            raise UsageError(f"A {path.suffix} file is for a view, and none has been shown. Try /attention or /why.")
+        probe, selection = conversation.last_view
+        saving.save([probe], path, selection, overwrite=False)
+        yield Show(text(f"Saved the {probe.view} view to {path}", "dim"))
+        return
     save(conversation.turns, path)
     yield Show(text(f"Saved {len(conversation.turns):,} answers to {path}", "dim"))
 
 
 def _clear(conversation: Conversation, _: str) -> Replies:
     conversation.turns.clear()
+    conversation.last_view = None
     yield Clear()
 
 
@@ -236,12 +252,52 @@ def _first(choices: Callable[[], Iterable[str]]) -> Callable[[list[str]], Iterab
     return lambda before: () if before else choices()
 
 
+def _probe(conversation: Conversation, argument: str) -> Replies:
+    """As `seqdeck probe` takes them."""
+    view, model, typed = [*argument.split(maxsplit=2), "", "", ""][:3]
+    if not model:
+        raise UsageError("Write /probe VIEW MODEL TEXT, as in /probe why translate Der Hund schläft.")
+    is_of_answer = view_named(view).of == "answer"
+    conversation.choose(path_of(model))
+    if is_of_answer:
+        yield from conversation.ask(typed or conversation.task.example)
+    yield from COMMANDS[f"/{view}"].run(conversation, "" if is_of_answer else typed)
+
+
+def _probe_choices(before: list[str]) -> Iterable[str]:
+    return () if before[1:] else model_names() if before else VIEWS
+
+
+def _view(name: str, usage: str, run: Callable[[Conversation, str], Replies], *more: str) -> Command:
+    methods = VIEWS[name].methods
+
+    def choices(before: list[str]) -> Iterable[str]:
+        if not before:
+            return [*more, *methods]
+        return more if len(before) == 1 and before[0] in methods else ()
+
+    return Command(f"/{name}", usage, VIEWS[name].about, run, choices)
+
+
+def _kinds(before: list[str]) -> Iterable[str]:
+    return VIEWS["heads"].methods if len(before) == 2 else ()
+
+
 COMMANDS = {
     command.name: command
     for command in (
         *(Command(f"/{name}", "[TEXT]", task.about, partial(_switch, name)) for name, task in TASKS.items()),
-        Command("/probs", "", "each token's probability and runners-up", probing.show_probs),
-        Command("/attention", "[LAYER [HEAD]]", "where the model looked", probing.show_attention),
+        _view("tokens", "[TEXT]", partial(inspecting.of_text, "tokens")),
+        _view("probs", "", probing.show_probs),
+        _view("attention", "[KIND] [LAYER [HEAD]]", inspecting.attention, "grid"),
+        _view("why", "[METHOD] [N [TOKEN]]", inspecting.why),
+        _view("lens", "", inspecting.lens),
+        _view("heads", "[KIND]", inspecting.heads),
+        Command("/ablate", "LAYER HEAD [KIND]", "answer again without that head", inspecting.ablate, _kinds),
+        _view("neighbours", "[TEXT]", partial(inspecting.of_text, "neighbours")),
+        _view("info", "", partial(inspecting.of_model, "info")),
+        _view("learning", "[TEXT]", partial(inspecting.of_model, "learning")),
+        Command("/probe", "VIEW MODEL [TEXT]", "ask a model, and show that view", _probe, _probe_choices),
         Command("/beams", "", "the beam search as a tree", probing.show_beams),
         Command("/steer", "N TOKEN", "put a token at position N, and go on from there", probing.steer),
         Command("/score", "TEXT", "how likely the model finds your own answer", probing.score),
@@ -267,7 +323,11 @@ COMMANDS = {
         Command("/retry", "", "answer the last input again", _retry),
         Command("/copy", "", "copy the last answer", _copy),
         Command(
-            "/save", "FILE", "save the conversation, as .md or .jsonl", _save, takes_path=lambda before: not before
+            "/save",
+            "FILE",
+            "save the chat (.md, .jsonl) or view (.svg, .html, .csv)",
+            _save,
+            takes_path=lambda before: not before,
         ),
         Command("/clear", "", "start afresh", _clear),
         Command("/help", "", "list the commands", _help),

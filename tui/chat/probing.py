@@ -6,17 +6,19 @@ from rich.console import Group, RenderableType
 
 from seqdeck.engine.decoding.options import Options
 from seqdeck.engine.errors import UsageError
-from seqdeck.engine.probing.attention import attention
 from seqdeck.engine.probing.distributions import MOST_POSITIONS, distributions
+from seqdeck.engine.probing.figures import Selection
 from seqdeck.engine.probing.steering import scored, steered
 from seqdeck.engine.probing.tree import beam_tree
+from seqdeck.engine.probing.views import probs_along
 from seqdeck.engine.runs import pins
 from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.tui.chat.conversation import Conversation
+from seqdeck.tui.chat.inspecting import question_on
 from seqdeck.tui.chat.replies import Replies, Show
 from seqdeck.tui.chat.turn import Turn
 from seqdeck.tui.terminal.styled import text
-from seqdeck.tui.views import heatmap, remarks
+from seqdeck.tui.views import remarks
 from seqdeck.tui.views.comparison import comparison
 from seqdeck.tui.views.probabilities import likelihood, probabilities
 from seqdeck.tui.views.tree import beams
@@ -39,23 +41,11 @@ def _parts(turn: Turn) -> range:
 def show_probs(conversation: Conversation, _: str) -> Replies:
     turn = conversation.last
     found = distributions(turn.loaded.model, turn.answer)
+    if len(found) < MOST_POSITIONS and any(one.forced != "prompt" for one in found):
+        conversation.last_view = probs_along(question_on(turn, "probs"), found), Selection()
     hint = f"The first {MOST_POSITIONS:,} positions. " * (len(found) == MOST_POSITIONS)
     hint += "/steer N TOKEN puts another token at position N." * turn.task.searches
     yield Show(Group(probabilities(found), *[text(hint, "dim")] * bool(hint)))
-
-
-def show_attention(conversation: Conversation, argument: str) -> Replies:
-    turn, words = conversation.last, argument.split()
-    if len(words) > 2 or not all(word == "all" or (word.isdecimal() and len(word) < 5) for word in words):
-        raise UsageError("Write /attention [LAYER [HEAD]], each a number from 1 or `all` for their mean.")
-    for part in _parts(turn):
-        found = attention(turn.loaded.model, turn.answer, part)
-        layer, head = (
-            None if word == "all" else int(word) for word in [*(words or [str(len(found.weights))]), "all"][:2]
-        )
-        found.of(layer, head)
-        heading = text(f"Attention, {heatmap.title(found, layer, head)}", "bold") + text(f"  {heatmap.LEGEND}", "dim")
-        yield Show(Group(heading, heatmap.HeatMap(found, layer, head)))
 
 
 def beams_of(turn: Turn, options: Options, part: int) -> RenderableType:
@@ -76,7 +66,8 @@ def steer(conversation: Conversation, argument: str) -> Replies:
 
 def steer_to(conversation: Conversation, number: int, token: str | int) -> Replies:
     turn = conversation.last
-    yield from conversation.follow(turn, steered(turn.loaded.model, turn.answer, number, token), f"steered at {number}")
+    how = f"steered at {number}" + (", with heads taken out" if turn.probed.whole else "")
+    yield from conversation.follow(turn, steered(turn.loaded.model, turn.answer, number, token), how)
 
 
 def score(conversation: Conversation, own: str) -> Replies:

@@ -12,6 +12,11 @@ from seqdeck.tui.terminal.styled import table, text
 from seqdeck.tui.views import remarks
 from seqdeck.tui.views.tags import Stacked, tag_text
 
+FIRST_STEPS = (
+    ("Ask a model", f"/continue {TASKS['continue'].example}"),
+    ("See why", "/probe why translate Ich habe den Hund gesehen."),
+    ("Train one", "/train reverse --minutes 1"),
+)
 _DRAFT_TAIL = 1200  # characters of a growing answer that are drawn
 _DOUBTFUL = "underline yellow"
 
@@ -75,10 +80,17 @@ def problem(message: object) -> Text:
 
 
 def welcome(hint: str) -> RenderableType:
-    examples = table("", "")
-    for task in TASKS.values():
-        line = f"/{task.name} {task.example}"
-        example = Text.assemble((f"/{task.name}", "cyan"), f" {task.example}")
-        example.stylize(Style(meta={"example": line}))
-        examples.add_row("", example)
-    return Group(text("Four small models are ready. Try one:", "bold"), "", examples, "", text(hint, "dim"))
+    """A click on a line enters it."""
+    examples = table("", "", "")
+    for about, line in FIRST_STEPS:
+        command, _, rest = line.partition(" ")
+        example = Text.assemble((command, "cyan"), f" {rest}", style=Style(meta={"example": line}))
+        examples.add_row("", about, example)
+    tasks = ", ".join(f"/{name}" for name in TASKS)
+    return Group(
+        text("Ask, probe or train. Try one:", "bold"),
+        "",
+        examples,
+        "",
+        text(f"A model is ready for each of {tasks}.\n{hint}", "dim"),
+    )

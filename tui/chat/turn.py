@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.probing.question import Subject
 from seqdeck.engine.tasks import Task
 from seqdeck.engine.tasks.answers import Answer
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 class Turn:
     task: Task
     model: "Loaded | None"  # only the last turn keeps its model, which may be large and on a GPU
+    subject: Subject | None  # the same model, to probe
     origin: str
     options: Options
     answer: Answer
@@ -25,3 +27,8 @@ class Turn:
     def loaded(self) -> "Loaded":
         assert self.model is not None
         return self.model
+
+    @property
+    def probed(self) -> Subject:
+        assert self.subject is not None
+        return self.subject

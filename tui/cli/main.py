@@ -15,6 +15,7 @@ from seqdeck.tui.terminal.printing import say
 _COMMANDS = {
     "repl": ("repl", "the chat as a line REPL"),
     **{task.name: ("answer", task.about) for task in TASKS.values()},
+    "probe": ("probe", "look inside a model: tokens, attention, attribution, layers and heads"),
     "train": ("train", "train a model"),
     "runs": ("runs", "list the runs"),
     "watch": ("watch", "follow a run's progress"),

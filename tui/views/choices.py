@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 from rich.console import RenderableType
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
 from seqdeck.engine.decoding.options import Options
 from seqdeck.engine.probing.distributions import Choice, TokenDistribution
+from seqdeck.engine.probing.figures import percent, visible
 from seqdeck.tui.terminal.styled import text
-from seqdeck.tui.views.probabilities import bar, colour, percent, visible
+from seqdeck.tui.views.probabilities import bar, colour
 
 
 def strip(distributions: Sequence[TokenDistribution], cursor: int, size: tuple[int, int]) -> Text:
@@ -39,8 +41,9 @@ def strip(distributions: Sequence[TokenDistribution], cursor: int, size: tuple[i
             mark, style = (
                 ("·", "dim") if distributions[index].forced else ("▁▂▃▄▅▆"[min(5, int(prob * 6))], colour(prob))
             )
-            tokens.append(shown, "bold reverse" if index == cursor else style).append(" ")
-            marks.append(mark * cell_len(shown), style).append(" ")
+            place = Style(meta={"token": index})
+            tokens.append(shown, Style.parse("bold reverse" if index == cursor else style) + place).append(" ")
+            marks.append(mark * cell_len(shown), Style.parse(style) + place).append(" ")
         drawn += [marks, tokens]
     return Text("\n").join(drawn)
 
@@ -68,5 +71,6 @@ def choices(
             percent(choice.prob),
             bar(choice.prob, 6),
             drawn,
+            style=Style(meta={"choice": at}),
         )
     return grid

@@ -7,6 +7,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from seqdeck.engine.probing.distributions import TokenDistribution
+from seqdeck.engine.probing.figures import percent, visible
 from seqdeck.tui.terminal.styled import table, text
 from seqdeck.tui.views.tags import Stacked, tag_text
 
@@ -14,17 +15,8 @@ _RIVALS = 3
 _WORTH_SHOWING = 0.001
 
 
-def visible(token: str) -> str:
-    """A word's leading space is left out and a continuation is marked by none; a space by itself is shown."""
-    return token.strip() or "␣" * len(token) or "∅"
-
-
 def colour(prob: float) -> str:
     return "green" if prob >= 0.8 else "cyan" if prob >= 0.5 else "yellow" if prob >= 0.2 else "red"
-
-
-def percent(prob: float) -> str:
-    return f"{prob:.0%}" if prob >= 0.095 else f"{prob:.1%}" if prob >= 0.001 else "<.1%"
 
 
 def chance(distribution: TokenDistribution) -> str:

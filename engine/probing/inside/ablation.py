@@ -14,12 +14,15 @@ from seqdeck.engine.models.backend import torch_backend
 from seqdeck.engine.probing.inside.anatomy import BATCH_TOKENS, Anatomy, Edits, Heads, Site
 from seqdeck.engine.probing.maps import attention_kind
 from seqdeck.engine.probing.parts import Part
+from seqdeck.engine.probing.question import Subject
 from seqdeck.engine.tasks import Model
 
 
 def heads_of(anatomy: Anatomy, model: Model, asked: str | None) -> tuple[str, Sequence[Heads]]:
     if not anatomy.heads and not model.task.searches:
-        raise UsageError("This tagger has no attention: each tag comes from fixed windows or a state over its words.")
+        raise UsageError(
+            "A tagger of windows or recurrent layers has no attention: each tag comes from the words around it."
+        )
     kind = attention_kind(model, asked)
     if not anatomy.heads:
         raise UsageError("This model's attention heads cannot be found.")
@@ -53,20 +56,24 @@ def losses(anatomy: Anatomy, layers: Sequence[Heads], part: Part) -> Iterator[Te
 
 
 class _Edited:
-    """A stepper or a labeller whose every call runs with those edits."""
+    """A stepper or a labeller whose every call runs with an anatomy's edits."""
 
-    def __init__(self, anatomy: Anatomy, edits: Edits) -> None:
-        self._anatomy, self._edits, self._backend = anatomy, edits, torch_backend(anatomy.network)
+    def __init__(self, anatomy: Anatomy) -> None:
+        self._anatomy, self._backend = anatomy, torch_backend(anatomy.network)
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._backend, name)
-        return self._anatomy.edited(self._edits)(found) if callable(found) else found
+        return self._anatomy.edited({})(found) if callable(found) else found
 
 
-def ablated(anatomy: Anatomy, model: Model, layer: int, head: int, kind: str | None) -> Model:
-    """The model without that head. Layers and heads count from 1."""
-    layers = heads_of(anatomy, model, kind)[1]
-    for name, number, count in (("layer", layer, len(layers)), ("head", head, layers[0].number)):
-        if not 1 <= number <= count:
-            raise UsageError(f"There is no {name} {number}: they run from 1 to {count}.")
-    return replace(model, network=cast(Stepper, _Edited(anatomy, _without(layers, [(layer - 1, head - 1)]))))
+def ablated(subject: Subject, heads: Sequence[Sequence[int]], kind: str | None) -> Subject:
+    """The model without those heads, each a layer and a head from 1. It runs in PyTorch."""
+    anatomy = subject.anatomy()
+    layers = heads_of(anatomy, subject.model, kind)[1]
+    for layer, head in heads:
+        for name, number, count in (("layer", layer, len(layers)), ("head", head, layers[0].number)):
+            if not 1 <= number <= count:
+                raise UsageError(f"There is no {name} {number}: they run from 1 to {count}.")
+        anatomy = anatomy.changed(_without(layers, [(layer - 1, head - 1)]))
+    model = replace(subject.model, network=cast(Stepper, _Edited(anatomy)))
+    return replace(subject, model=model, anatomy=lambda: anatomy, whole=subject.whole or subject)

@@ -1,11 +1,12 @@
 """All that the views know of a network: where its parts are, and how to run it with some of them changed."""
 
+import copy
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -52,7 +53,14 @@ class Anatomy(ABC):
 
     def __init__(self, network: Network) -> None:
         self.network = network.eval().requires_grad_(False)
+        self._standing: list[tuple[Site, Edit]] = []
         self._lock = threading.RLock()  # hooks belong to the network, and so to every thread that runs it
+
+    def changed(self, edits: Edits) -> Self:
+        """The same network, with those edits in every pass."""
+        changed = copy.copy(self)
+        changed._standing = [*self._standing, *edits.items()]
+        return changed
 
     @abstractmethod
     def attention(self, part: Part, kind: str) -> Tensor:
@@ -73,7 +81,7 @@ class Anatomy(ABC):
     @contextmanager
     def edited(self, edits: Edits) -> Iterator[None]:
         with self._lock, ExitStack() as hooks:
-            for site, edit in edits.items():
+            for site, edit in [*self._standing, *edits.items()]:
                 if site.given:
                     hooks.enter_context(site.module.register_forward_pre_hook(partial(_on_input, edit)))
                 else:

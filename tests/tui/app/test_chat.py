@@ -2,14 +2,14 @@ from pathlib import Path
 
 from textual.events import Paste
 
-from seqdeck.engine.tasks import TASKS
+from seqdeck.tui.chat.rendering import FIRST_STEPS
 from seqdeck.tui.chat.words import words_of
 from tests.support.pilot import using
 
 
-async def test_it_opens_with_an_example_of_each_task_and_does_all_four():
+async def test_it_opens_with_three_things_to_try_and_does_every_task():
     async with using() as user:
-        await user.see(*(f"/{task.name} {task.example}" for task in TASKS.values()), "f1 Help", "Sampling")
+        await user.see(*(line for _, line in FIRST_STEPS), "f1 Help", "Sampling")
         await user.press("enter")
         await user.see("desserts  ✓ right")
         await user.press(*"/transl", "tab", *"Ein Hund.", "enter")
@@ -22,9 +22,8 @@ async def test_it_opens_with_an_example_of_each_task_and_does_all_four():
 
 async def test_an_example_can_be_clicked():
     async with using() as user:
-        row = next(row for row, line in enumerate(user.text.splitlines()) if "/tag They" in line)
-        await user.pilot.click(offset=(10, row))
-        await user.see("PRON VERB")
+        await user.click("/probe why")
+        await user.see("Why, by occlusion", "of the row's largest effect")
 
 
 async def test_task_model_and_sampling_are_picked_from_menus():
@@ -106,5 +105,5 @@ async def test_a_dropdown_completes_commands_options_models_and_paths():
         await user.click("/copy")
         assert prompt.text == "/copy "
         await user.press("ctrl+u", "slash", "escape")
-        await user.see(gone="/attention")
+        await user.see(gone="/tokens")
         assert prompt.text == "/"

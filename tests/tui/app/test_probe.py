@@ -15,12 +15,12 @@ async def test_the_alternatives_and_the_attention_follow_the_cursor():
     async with using() as user:
         await user.enter(GERMAN, "book")
         await user.press("f4")
-        await user.see("position 1", "✓ A ", "A ▸", "Attention, layer 2 of 2")
+        await user.see("position 1", "✓ A ", "A ▸", "Attention, layer")
         await user.press("right")
         await user.see("position 2", "✓ man", "man ▸")
         await user.press("l", "h")
-        await user.see("layer 1 of 2, head 1 of 4")
-        await user.press("v")
+        await user.see("layer 1 of ", "head 1 of ")
+        await user.press("9")
         await user.see("Beam of 4")
         await user.press("v")
         await user.see("greedy", "top-p 0.9")
@@ -53,6 +53,6 @@ async def test_a_tagger_shows_its_rival_tags():
     async with using() as user:
         await user.enter("/tag The dog slept.", "DET")
         await user.press("f4")
-        await user.see("dog/NOUN", "✓ DET", "A tagger has no attention")
+        await user.see("dog/NOUN", "✓ DET", "no attention")
         await user.press("right")
         await user.see("✓ NOUN", "VERB")

@@ -1,8 +1,10 @@
 """`seqdeck repl`."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from seqdeck.tui.chat.conversation import Conversation
+from seqdeck.tui.chat.preferences import Preferences
 from seqdeck.tui.terminal.arguments import add_device, check_device
 
 
@@ -12,8 +14,11 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def conversation_from(args: Namespace) -> Conversation:
+    """Only a person at a terminal takes up where they left off: a script gets the same chat every time."""
     check_device(args)
-    conversation = Conversation(device=args.device, threads=args.threads)
+    conversation = Conversation(
+        device=args.device, threads=args.threads, preferences=Preferences() if sys.stdin.isatty() else None
+    )
     if args.model:
         conversation.choose(args.model)
     if args.device.startswith("cuda"):
