@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from seqdeck.engine.decoding.options import Options
 from seqdeck.engine.probing.distributions import END
@@ -9,9 +10,11 @@ from seqdeck.engine.probing.parts import source_names, token_names
 from seqdeck.engine.tasks import Model
 from seqdeck.engine.tasks.generation import Generation
 from seqdeck.engine.tasks.tag import words_of
+from seqdeck.engine.tokenizers import Tokenizer
 from seqdeck.engine.tokenizers.words import Words
 
 MARKS = (END, "<start>", "<pad>")
+_VOCABULARIES: "WeakKeyDictionary[Tokenizer, Cut]" = WeakKeyDictionary()  # a tagger's takes a second to encode
 
 
 @dataclass
@@ -67,6 +70,12 @@ def cut_target(model: Model, text: str, target: str, options: Options) -> Cut:
 
 def vocabulary(model: Model) -> Cut:
     """All that the model reads and has a name for. Rare words are stored as hashes, and so have none."""
+    if model.tokenizer not in _VOCABULARIES:
+        _VOCABULARIES[model.tokenizer] = _named(model)
+    return _VOCABULARIES[model.tokenizer]
+
+
+def _named(model: Model) -> Cut:
     tokenizer = model.text_tokenizer
     if not isinstance(model.task, Generation):
         words = [word for word in model.word_tokenizer.words.entries if isinstance(word, str)]

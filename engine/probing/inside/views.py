@@ -20,6 +20,7 @@ from seqdeck.engine.probing.tokens import cut_input, vocabulary
 
 _NEIGHBOURS = 8
 _BATCH_WORDS = 2048
+_TOO_FEW = "This model stores too few of its words by name to have neighbours."
 
 
 def _gathered(pieces: Iterable[Tensor], axis: int, size: int, part: int, parts: int) -> Generator[float, None, Tensor]:
@@ -123,15 +124,19 @@ def neighbours(question: Question) -> Work:
     cut, known = cut_input(question.model, text, question.options).without_marks(), vocabulary(question.model)
     if not cut.names or len(cut.names) > MOST_TOKENS:
         raise UsageError(f"Neighbours are found for 1 to {MOST_TOKENS} tokens, and these are {len(cut.names):,}.")
+    if not known.names:
+        raise UsageError(_TOO_FEW)
     asked = functional.normalize(anatomy.vectors(cut.encoded), dim=1)
     pieces = (
         asked @ functional.normalize(anatomy.vectors(known.encoded[start : start + _BATCH_WORDS]), dim=1).T
         for start in range(0, len(known.names), _BATCH_WORDS)
     )
     cosines = yield from _gathered(pieces, 1, len(known.names), 0, 1)
-    for row, token in enumerate(cut.encoded):
-        cosines[row, [at for at, other in enumerate(known.encoded) if other == token]] = -2  # no neighbour of itself
-    nearest = cosines.topk(max(1, min(_NEIGHBOURS, len(known.names) - 1)))
+    everything = torch.tensor(known.encoded).view(len(known.names), -1)
+    is_itself = torch.stack([(everything == torch.tensor(token)).all(1) for token in cut.encoded])
+    if not (count := min(_NEIGHBOURS, int((~is_itself).sum(1).min()))):
+        raise UsageError(_TOO_FEW)
+    nearest = cosines.masked_fill(is_itself, -torch.inf).topk(count)
     return Probe(
         view="neighbours",
         input=text,
