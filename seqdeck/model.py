@@ -6,7 +6,8 @@ import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
 from numbers import Integral
-from typing import Unpack, overload
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack, overload
 
 from seqdeck.engine import hardware
 from seqdeck.engine.errors import SeqdeckWarning, UsageError, as_our_errors
@@ -17,6 +18,9 @@ from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.runtime import loading
 from seqdeck.search import Search, options_of
 from seqdeck.workflows.probe import ablated, subject_of
+
+if TYPE_CHECKING:
+    from seqdeck.engine.documents.translating import Document
 
 
 class Model:
@@ -53,6 +57,23 @@ class Model:
         if refusal := self._model.task.refusal(text := _checked(text)):
             raise UsageError(refusal.notes[0])
         return self._model.task.stream(self._model, text, options_of(search))
+
+    def document(self, text: str | os.PathLike[str], format: str | None = None, **search: Unpack[Search]) -> "Document":
+        """Translate a document, or the file at a path, and keep its form: `text`, `markdown` or `srt`.
+
+        Without a `format`, a file's name chooses, and all else is `text`.
+        """
+        from seqdeck.engine.data.user_file import UserFile
+        from seqdeck.engine.documents import format_by_name
+        from seqdeck.engine.documents.translating import Document, text_of, translate_document
+
+        if isinstance(text, os.PathLike):
+            file, format = UserFile.at(Path(text)), format or format_by_name(Path(text))
+            text = text_of(file)
+            for note in file.notes:
+                warnings.warn(note, SeqdeckWarning, stacklevel=2)
+        _checked(text)
+        return Document.of(translate_document(self._model, text, format or "text", options_of(search)))
 
     def probe(
         self,

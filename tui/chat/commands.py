@@ -86,7 +86,12 @@ def about(typed: str, choice: str) -> str:
 
 
 def _ask(conversation: Conversation, entry: str) -> Replies:
-    for line in split_lines(entry):
+    lines = split_lines(entry)
+    if lines[1:] and conversation.task.name == "translate":
+        from seqdeck.engine.documents.translating import unwrapped
+
+        lines = unwrapped(conversation.loaded().model, lines)
+    for line in lines:
         if line.strip():
             yield from conversation.ask(line)
 

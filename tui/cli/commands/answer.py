@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from seqdeck.engine.config.settings import require
 from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.documents import FORMATS, format_by_name
 from seqdeck.engine.errors import UsageError
 from seqdeck.engine.tasks import TASKS, Model
 from seqdeck.engine.tasks.answers import Answer
@@ -20,6 +21,7 @@ from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.tui.terminal.arguments import add_device, add_reading, add_search, check_device, search_from
 from seqdeck.tui.terminal.printing import printable, say
 from seqdeck.tui.views import remarks
+from seqdeck.tui.views.progress import Progress
 from seqdeck.workflows.files import check_reading
 
 if TYPE_CHECKING:
@@ -29,6 +31,9 @@ if TYPE_CHECKING:
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text", nargs="*", metavar="TEXT", help="each is one input; with none, standard input is read")
     parser.add_argument("--input", type=Path, metavar="FILE", help="answer each line or row of this file")
+    if parser.get_default("command") == "translate":
+        about = "what the input is (default: markdown for .md, srt for .srt, else lines)"
+        parser.add_argument("--format", choices=("lines", *FORMATS), help=about)
     add_reading(parser)
     parser.add_argument("--model", help="a run or a bundle's folder (default: the model that ships with seqdeck)")
     form = parser.add_mutually_exclusive_group()
@@ -47,7 +52,7 @@ def run(args: Namespace) -> int:
     check_device(args)
     require(not (args.text and args.input), "Give TEXT or --input, not both")
     check_reading(args.columns, args.encoding, has_files=not args.text)
-    task = TASKS[args.command]
+    task, document = TASKS[args.command], _document_format(args)
     options = task.seeded(search_from(args))
     bundle = Bundle.find(args.model or task.name)
     if bundle.task is not task:
@@ -56,14 +61,19 @@ def run(args: Namespace) -> int:
     if loaded.note:
         say(loaded.note)
     say(remarks.origin(loaded, options))
+    if document:
+        from seqdeck.tui.cli import documents
+
+        return documents.translate(loaded.model, document, options, args)
     if len(args.text) > 1 and task.name != "reverse" and not any(" " in text for text in args.text):
         say("Each argument is answered by itself. Put quotes around a sentence.")
 
     number, refused, repeats, summary = 0, False, Repeats(), remarks.DoubtSummary()
     is_typed = bool(args.text) or (not args.input and sys.stdin.isatty())
+    progress = Progress(args.input.stat().st_size if args.input and args.input.is_file() else 0)
     for batch in _inputs(args):
         if isinstance(batch, list):
-            answers = _answer_lines(loaded.model, batch, options, repeats, args)
+            answers = _answer_lines(loaded.model, batch, options, repeats, args, progress)
         else:
             answers = _answer_words(loaded.model, batch, options, args)
         for answer in answers:
@@ -79,6 +89,13 @@ def run(args: Namespace) -> int:
     return int(refused)
 
 
+def _document_format(args: Namespace) -> str | None:
+    if args.command != "translate" or args.format == "lines":
+        return None
+    require(not (args.format and args.columns), "--columns is for tables, and a document is none")
+    return args.format or (format_by_name(args.input) if args.input and not args.columns else None)
+
+
 def _inputs(args: Namespace) -> Iterator["list[str] | Tokenised"]:
     if args.text:
         texts = (os.fsencode(text).decode(errors="surrogateescape") for text in args.text)  # UTF-8 in any locale
@@ -92,11 +109,15 @@ def _inputs(args: Namespace) -> Iterator["list[str] | Tokenised"]:
     yield from read_inputs(path, args.columns, args.encoding, say, keep_words=args.command == "tag")
 
 
-def _answer_lines(model: Model, lines: list[str], options: Options, repeats: Repeats, args: Namespace) -> list[Answer]:
+def _answer_lines(
+    model: Model, lines: list[str], options: Options, repeats: Repeats, args: Namespace, progress: Progress
+) -> list[Answer]:
     is_single = len(args.text) == len(lines) == 1
     if sys.stdout.isatty() and len(lines) == 1 and args.form == "line":
         return [_stream(model.task.stream(model, lines[0], options, repeats), keep_breaks=is_single)]
-    answers = model.task.answer(model, lines, options, repeats)
+    with progress.shown():
+        answers = model.task.answer(model, lines, options, repeats)
+    progress.done += sum(len(line) + 1 for line in lines)
     _write(
         _as_line(answer, keep_breaks=is_single) if args.form == "line" else _shown(answer, args.form)
         for answer in answers
