@@ -4,13 +4,18 @@ import os
 import platform
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from seqdeck.engine.errors import UsageError
 
 MOST_WORKERS = 4  # threads that each take a batch; by then Python's share of a step keeps one core busy
+OLDEST_DRIVERS = {12: 525, 13: 580}  # for each version of CUDA
+TORCH_FOR_CUDA_12 = "pip install --force-reinstall 'torch<2.15' --index-url https://download.pytorch.org/whl/cu126"
+_VISIBLE = "CUDA_VISIBLE_DEVICES"
+# As PyTorch, ONNX Runtime, CUDA, cuBLAS, cuDNN and C++ each put it.
+_EXHAUSTED = re.compile(r"out.of.memory|allocate memory|not enough memory|_ALLOC(ATION)?_FAILED|bad.alloc", re.I)
 
 
 @dataclass(frozen=True)
@@ -23,27 +28,39 @@ class Gpu:
     load: int | None  # per cent
     capability: tuple[int, int]
     driver: str
+    fault: str = ""  # if the driver cannot describe it, why not
+
+    def runs_cuda(self, version: int) -> bool:
+        """Whether its driver is new enough."""
+        return int(self.driver.partition(".")[0]) >= OLDEST_DRIVERS.get(version, 0)
 
 
 def gpus() -> list[Gpu]:
-    """The GPUs that the NVIDIA driver reports; none where there is no driver."""
+    """The GPUs that the NVIDIA driver reports, faulty ones too; none where there is no driver."""
     import pynvml
 
     try:
         pynvml.nvmlInit()
-        return [_describe(pynvml, index) for index in range(pynvml.nvmlDeviceGetCount())]
+        count = pynvml.nvmlDeviceGetCount()
     except pynvml.NVMLError:
         return []
+    found = []
+    for index in range(count):
+        try:
+            found.append(_describe(pynvml, pynvml.nvmlDeviceGetHandleByIndex(index)))
+        except pynvml.NVMLError as error:
+            found.append(Gpu(index, "", "", 0, 0, None, (0, 0), "0", fault=str(error)))
+    return found
 
 
-def _describe(nvml: Any, index: int) -> Gpu:
-    handle, total, free, load = nvml.nvmlDeviceGetHandleByIndex(index), 0, 0, None
+def _describe(nvml: Any, handle: Any) -> Gpu:
+    total, free, load = 0, 0, None
     with suppress(nvml.NVMLError):  # a partitioned GPU, or one that shares the host's memory, may not tell
         memory = nvml.nvmlDeviceGetMemoryInfo(handle)
         total, free = memory.total, memory.free
         load = nvml.nvmlDeviceGetUtilizationRates(handle).gpu
     return Gpu(
-        index=index,
+        index=nvml.nvmlDeviceGetIndex(handle),
         uuid=nvml.nvmlDeviceGetUUID(handle),
         name=nvml.nvmlDeviceGetName(handle),
         memory=total,
@@ -54,17 +71,72 @@ def _describe(nvml: Any, index: int) -> Gpu:
     )
 
 
+def _mig_instance(uuid: str) -> list[Gpu]:
+    """The partition with that id, if there is one, as a GPU with its own memory."""
+    import pynvml
+
+    try:
+        handle = pynvml.nvmlDeviceGetHandleByUUID(uuid)
+        whole = _describe(pynvml, pynvml.nvmlDeviceGetDeviceHandleFromMigDeviceHandle(handle))
+        memory = pynvml.nvmlDeviceGetMemoryInfo(handle)
+    except pynvml.NVMLError:
+        return []
+    return [replace(whole, uuid=uuid, memory=memory.total, free=memory.free)]
+
+
 def visible_gpus() -> list[Gpu]:
     """The GPUs as CUDA numbers them in this process. Like CUDA, it stops at an entry that it cannot place."""
-    found, listed = gpus(), os.environ.get("CUDA_VISIBLE_DEVICES")
-    if listed is None:
+    found, listed = gpus(), os.environ.get(_VISIBLE)
+    if listed is None or not found:
         return found
     visible = []
     for entry in map(str.strip, listed.split(",")):
-        if not (named := [gpu for gpu in found if entry == str(gpu.index) or (entry and gpu.uuid.startswith(entry))]):
+        prefix = entry.removeprefix("MIG-").partition("/")[0]  # older drivers write MIG-GPU-UUID/1/0
+        named = [gpu for gpu in found if entry == str(gpu.index) or (prefix and gpu.uuid.startswith(prefix))]
+        if not named and entry.startswith("MIG-"):
+            named = _mig_instance(entry)
+        if not named:
             break
         visible.append(named[0])
     return visible
+
+
+def offers_a_gpu() -> bool:
+    """Whether there is one, and CUDA_VISIBLE_DEVICES does not say, in one of the usual ways, to use none."""
+    return os.environ.get(_VISIBLE, "0").strip().lower() not in ("", "-1", "none", "nodevfiles") and bool(gpus())
+
+
+def gpus_to_try(device: str) -> list[int]:
+    """CUDA's numbers for a device's name: the one named, or else all, with the most free memory first."""
+    check_device(device)
+    if device == "cpu":
+        return []
+    os.environ.setdefault("CUDA_DEVICE_ORDER", "PCI_BUS_ID")  # or CUDA and the driver may number the GPUs differently
+    if number := device.partition(":")[2]:
+        return [int(number)]
+    visible = visible_gpus()
+    working = [gpu for gpu in visible if not gpu.fault]
+    if working and working != visible:  # CUDA may not start at all while it sees a faulty one
+        os.environ[_VISIBLE] = ",".join(gpu.uuid for gpu in working)
+    return sorted(range(len(working)), key=lambda index: -working[index].free) or [0]
+
+
+def why_no_gpu(index: int) -> str | None:
+    """What the driver knows against using cuda:`index`, with the fix; None if it knows nothing."""
+    visible = visible_gpus()
+    if not gpus():
+        return "No NVIDIA GPU was found. If there is one, install its driver and check that nvidia-smi lists it."
+    if not visible:
+        return f"{_VISIBLE} names none of the GPUs that nvidia-smi lists. Unset it, or correct it."
+    if index >= len(visible):
+        return f"There is no cuda:{index}. The last visible GPU is cuda:{len(visible) - 1}."
+    if fault := visible[index].fault:
+        return f"GPU {visible[index].index} is faulty ({fault}). Use another."
+    return None
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, MemoryError) or bool(_EXHAUSTED.search(str(error)))
 
 
 def cores() -> int:
@@ -84,15 +156,3 @@ def check_device(device: str, threads: int | None = None) -> None:
         raise UsageError("The number of threads must be from 1 to 1,024.")
     if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,3})?", device):
         raise UsageError(f"The device is auto, cpu, cuda or cuda:N, not {device!r}.")
-
-
-def cuda_index(device: str) -> int | None:
-    """The GPU to try for a device's name: the one named, or else the one with most free memory. None for `cpu`."""
-    check_device(device)
-    if device == "cpu":
-        return None
-    os.environ.setdefault("CUDA_DEVICE_ORDER", "PCI_BUS_ID")  # or CUDA and the driver may number the GPUs differently
-    if number := device.partition(":")[2]:
-        return int(number)
-    free = [gpu.free for gpu in visible_gpus()]
-    return free.index(max(free)) if free else 0

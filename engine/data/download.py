@@ -1,14 +1,25 @@
 """Fetching a corpus's files on first use, against the checksums in `checksums.txt`."""
 
+import hashlib
+import math
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.storage import data_home
 
+if TYPE_CHECKING:
+    import requests
+
 Progress = Callable[[float], None]  # told what share of a download is done
 
+_TRIES = 7  # in a row that bring nothing
+_FIRST_WAIT, _LONGEST_WAIT = 1.0, 600  # seconds
 _GITHUB = "https://raw.githubusercontent.com/"
 _UPSTREAM = {
     "nltk_data/": "nltk/nltk_data/5db857e6f7df11eabb5e5665836db9ec8df07e28/packages/",
@@ -48,29 +59,95 @@ def remotes(*prefixes: str) -> list[Remote]:
 
 def fetch(files: list[Remote], progress: Progress) -> None:
     """Verify the files that are here and download the others. With all of them here, nothing is written."""
-    import pooch
-
-    pooch.get_logger().setLevel("ERROR")
     missing = [file for file in files if not file.path.exists()]
     for file in files:
-        if file not in missing and not any(pooch.hashes.hash_matches(file.path, known) for known in file.checksums):
+        if file not in missing and not any(_has_checksum(file.path, known) for known in file.checksums):
             raise SeqdeckError(f"{file.path} has the wrong checksum. Delete it, and it will be fetched from {file.url}")
+    if not missing:
+        return
+    import requests
+    from filelock import FileLock
+
     meter = _Meter(sum(file.size for file in missing), progress)
-    for done, file in enumerate(missing):
-        downloader = pooch.HTTPDownloader(progressbar=meter, timeout=20, chunk_size=1 << 16)
+    try:
+        data_home().mkdir(parents=True, exist_ok=True)
+        with FileLock(data_home() / ".download.lock"), requests.Session() as session:
+            for file in missing:
+                if not file.path.exists():  # another run may have fetched it meanwhile
+                    _download(session, file, meter)
+                meter.finish(file.size)
+    except OSError as error:
+        raise SeqdeckError(_by_hand([file for file in missing if not file.path.exists()], error)) from error
+
+
+def _has_checksum(path: Path, checksum: str) -> bool:
+    algorithm, _, digest = checksum.rpartition(":")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm or "sha256").hexdigest() == digest
+
+
+def _download(session: "requests.Session", file: Remote, meter: "_Meter") -> None:
+    """What has arrived stays in a part file, for the next try or the next run to go on from."""
+    import requests
+
+    file.path.parent.mkdir(parents=True, exist_ok=True)
+    part = file.path.with_name(f".{file.path.name}.part")
+    was_begun, most, failures = part.exists(), _size(part), 0
+    while _size(part) < file.size:
         try:
-            pooch.retrieve(file.url, file.checksums[0], file.path.name, file.path.parent, downloader=downloader)
-        except ValueError as error:
-            raise SeqdeckError(f"The download of {file.url} has the wrong checksum, so it was not kept.") from error
-        except OSError as error:
-            raise SeqdeckError(_by_hand(missing[done:], error)) from error
-        meter.finish(file.size)
+            _receive(session, file.url, part, meter)
+            break
+        except requests.RequestException as error:
+            failures = 1 if _size(part) > most else failures + 1
+            most = max(most, _size(part))
+            if failures == _TRIES or (seconds := _wait_after(error, failures, meter.has_begun)) is None:
+                raise
+            meter.wait(seconds)
+    if _has_checksum(part, file.checksums[0]):
+        part.replace(file.path)
+        return
+    part.unlink()
+    if not was_begun:
+        raise SeqdeckError(f"The download of {file.url} has the wrong checksum, so it was not kept.")
+    _download(session, file, meter)  # what an earlier run left may have been damaged
+
+
+def _size(part: Path) -> int:
+    return part.stat().st_size if part.exists() else 0
+
+
+def _receive(session: "requests.Session", url: str, part: Path, meter: "_Meter") -> None:
+    rest = {"Range": f"bytes={_size(part)}-", "Accept-Encoding": "identity"} if _size(part) else {}
+    with session.get(url, headers=rest, stream=True, timeout=20) as response:
+        if rest and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return  # there is no more, and the checksum will tell what is wrong
+        response.raise_for_status()
+        with part.open("ab" if response.status_code == HTTPStatus.PARTIAL_CONTENT else "wb") as out:
+            for chunk in response.iter_content(1 << 16):
+                out.write(chunk)
+                meter.update(out.tell())
+
+
+def _wait_after(error: "requests.RequestException", failures: int, has_begun: bool) -> float | None:
+    """The seconds until the next try; None if there is no use in one."""
+    from urllib3 import Retry
+    from urllib3.exceptions import InvalidHeader, MaxRetryError
+
+    back_off = _FIRST_WAIT * 2.0 ** (failures - 1)
+    if (response := error.response) is None:
+        never_connected = not has_begun and any(isinstance(cause, MaxRetryError) for cause in error.args)
+        return None if never_connected else back_off  # a box with no network is told so at once
+    with suppress(KeyError, InvalidHeader):
+        asked = Retry().parse_retry_after(response.headers["Retry-After"])
+        return max(asked, back_off) if asked <= _LONGEST_WAIT else None
+    return back_off if response.status_code in (408, 429, 500, 502, 503, 504) else None
 
 
 def _by_hand(missing: list[Remote], error: OSError) -> str:
-    lines = [
-        f"The download failed ({error.strerror or type(error).__name__}). To do without it, fetch these elsewhere:"
-    ]
+    why = error.strerror or type(error).__name__
+    if (response := getattr(error, "response", None)) is not None:
+        why = f"{response.status_code} {response.reason}"
+    lines = [f"The download failed ({why}). What has arrived is kept. Try again later, or fetch these elsewhere:"]
     lines += [f"  {file.url}\n    and put it at {file.path}" for file in missing[:6]]
     if missing[6:]:
         lines.append(f"  and likewise {len(missing) - 6} more, listed in {Path(__file__).with_name('checksums.txt')}")
@@ -78,25 +155,31 @@ def _by_hand(missing: list[Remote], error: OSError) -> str:
 
 
 class _Meter:
-    """Stands where pooch expects a tqdm bar for one file, and reports on all the files, a hundredth at a time."""
+    """Reports on all the files, a hundredth at a time."""
 
     def __init__(self, size: int, progress: Progress) -> None:
         self._size, self._progress = size, progress
-        self._finished = self._current = 0
+        self._finished = 0
         self._reported = -1
 
+    @property
+    def has_begun(self) -> bool:
+        return self._reported >= 0
+
     def update(self, received: int) -> None:
-        self._current += received
-        percent = min(100, 100 * (self._finished + self._current) // self._size)
+        """With the bytes that the current file has."""
+        percent = min(100, 100 * (self._finished + received) // self._size)
         if percent > self._reported:
             self._reported = percent
             self._progress(percent / 100)
 
-    def reset(self) -> None:
-        self._current = 0
-
-    close = reset
-
     def finish(self, size: int) -> None:
         self._finished += size
         self.update(0)
+
+    def wait(self, seconds: float) -> None:
+        """It reports meanwhile, since that is when a run hears that it should stop."""
+        self._reported = max(0, self._reported)
+        for second in range(math.ceil(seconds)):
+            self._progress(self._reported / 100)
+            time.sleep(min(1, seconds - second))

@@ -1,6 +1,6 @@
 """Logits processing: what the options do to a model's scores before a token is chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -11,40 +11,46 @@ from seqdeck.engine.decoding.options import Options
 Written = Sequence[Sequence[int]] | Ids  # as many tokens for each row
 
 
-def process_logits(log_probs: Floats, prompts: Sequence[Prompt], written: Written, options: Options) -> Floats:
+def process_logits(
+    log_probs: Floats, prompts: Sequence[Prompt], written: Written, options: Options, ids: Ids | None = None
+) -> Floats:
     """Apply, in order: the bans, the repetition penalty, temperature, top-k, top-p and nucleus.
 
     The scores (rows, vocabulary) are not normalised again, but for sampling the best is 0; a token that is out has
     minus infinity. To save a copy, what is never written is struck from `log_probs` itself, which may be returned.
+    For a shortlist, `ids` has the token in each column.
     """
     for token in prompts[0].special.banned:
-        log_probs[:, token] = -np.inf
+        log_probs[(slice(None), token) if ids is None else ids == token] = -np.inf
     scores, position = log_probs, len(written[0])
     restricted = any(prompt.bound > position or prompt.least > position for prompt in prompts)
     if restricted or options.no_repeat or options.repetition_penalty:
         scores = log_probs.copy()
-        for row, prompt, tokens in zip(scores, prompts, written, strict=True):
-            _restrict(row, prompt, [*prompt.prefix, *tokens], options)
+        for row, (prompt, tokens) in enumerate(zip(prompts, written, strict=True)):
+            _restrict(scores[row], None if ids is None else ids[row], prompt, [*prompt.prefix, *tokens], options)
     if options.samples:
         scores = scores - np.maximum.reduce(scores, axis=1, keepdims=True)
         scores *= 1 / max(options.temperature or 1, 1e-20)
     return truncate(scores, options)
 
 
-def _restrict(scores: Floats, prompt: Prompt, text: list[int], options: Options) -> None:
+def _restrict(scores: Floats, ids: Ids | None, prompt: Prompt, text: list[int], options: Options) -> None:
+    def columns(tokens: Iterable[int]) -> list[int]:
+        return list(tokens) if ids is None else np.flatnonzero(np.isin(ids, list(tokens))).tolist()
+
     if (position := len(text) - len(prompt.prefix)) < prompt.bound:
-        allowed = prompt.forced[position : position + 1] or prompt.healing_tokens
+        allowed = columns(prompt.forced[position : position + 1] or prompt.healing_tokens)
         kept = scores[allowed]
         scores[:] = -np.inf
         scores[allowed] = kept
         return
     ends = prompt.special.ends
     if position < prompt.least:
-        scores[list(ends)] = -np.inf
+        scores[columns(ends)] = -np.inf
     if options.no_repeat:
-        scores[[token for token in _would_repeat(text, options.no_repeat) if token not in ends]] = -np.inf
+        scores[columns(token for token in _would_repeat(text, options.no_repeat) if token not in ends)] = -np.inf
     if options.repetition_penalty:
-        scores[list(set(text))] *= options.repetition_penalty
+        scores[columns(set(text))] *= options.repetition_penalty
 
 
 def _would_repeat(tokens: list[int], size: int) -> list[int]:

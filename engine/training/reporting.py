@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from seqdeck.engine.errors import SeqdeckError
-from seqdeck.engine.runs.events import Began, Stepped
+from seqdeck.engine.runs.events import Began, Noted, Stepped
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.runs.spec import Spec
 from seqdeck.engine.training import checkpoints
@@ -35,7 +35,13 @@ class Reporter:
         self._validator = Validator(run, learner.answering, data)
         self._unreported: list[Tensor] = []  # left on the device until a report
         self._tokens = 0
+        self._notes: set[str] = set()
         self._reported = self._saved = time.monotonic()
+
+    def note(self, text: str) -> None:
+        if text not in self._notes:
+            self._notes.add(text)
+            self._emit(Noted(text=text))
 
     def began(self, position: Position) -> None:
         device, processes = self._learner.device, self._learner.group.size
@@ -54,6 +60,8 @@ class Reporter:
 
     def stepped(self, position: Position, loss_and_norm: Tensor, *, rate: float, tokens: int, flush: bool) -> None:
         """Steps are reported together, twice a second, since reading their losses waits for the device."""
+        if (replayer := self._learner.replayer) and replayer.failure:
+            self.note(f"Training goes on without CUDA graphs: {replayer.failure}.")
         self._unreported.append(loss_and_norm)
         self._tokens += tokens
         if not flush and time.monotonic() - self._reported < _REPORT_EVERY:

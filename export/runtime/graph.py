@@ -1,6 +1,7 @@
 """One ONNX graph, run with its state left on the device."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,10 @@ import numpy as np
 import onnxruntime as ort
 
 from seqdeck.engine import hardware
+from seqdeck.engine.errors import SeqdeckError
 
 CUDA = "CUDAExecutionProvider"
+GPU_LOCK = threading.RLock()  # while one thread captures a CUDA graph, no other may allocate
 _FETCHED = ("log_probs", "attention", "characters")
 
 ort.set_default_logger_severity(4)  # it logs in colour to standard error, over the app; failures are raised anyway
@@ -24,7 +27,7 @@ class NoCuda(Exception):
 class Device:
     gpu: int | None = None
     threads: int | None = None
-    exact: bool = False  # whether to pass over the graphs that compute in int8
+    exact: bool = False  # whether to pass over the graphs that compute in int8, and a GPU's fast paths
 
     @property
     def quantized(self) -> bool:
@@ -36,39 +39,63 @@ class Device:
 
 
 class Graph:
-    """Outputs named in `_FETCHED` come back as arrays. The others stay where they were computed, to be fed back."""
+    """The graph at `path`, or one that was `rewritten` from it and has the same weights."""
 
-    def __init__(self, path: Path, device: Device) -> None:
+    def __init__(self, path: Path, device: Device, rewritten: bytes | None = None, *, captures: bool = False) -> None:
         options = ort.SessionOptions()
         options.log_severity_level = 4
         options.intra_op_num_threads = 1
-        providers: list[Any] = ["CPUExecutionProvider"]
-        if device.gpu is not None:
-            # Without TF32, a GPU's answers are the CPU's.
-            providers.insert(0, (CUDA, {"device_id": device.gpu, "use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}))
-        self._session = ort.InferenceSession(path, options, providers=providers, enable_fallback=0)
-        if device.gpu is not None and self._session.get_providers()[0] != CUDA:
-            raise NoCuda
-        self.inputs: dict[str, list[int | str]] = {node.name: node.shape for node in self._session.get_inputs()}
-        location = ("cpu", 0) if device.gpu is None else ("cuda", device.gpu)
-        self._names = [node.name for node in self._session.get_outputs()]
-        self._outputs = [(name, *(("cpu", 0) if name in _FETCHED else location)) for name in self._names]
-        self._keys = [name.removeprefix("next_") for name in self._names]
+        if rewritten:
+            options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(path.parent))
+        if device.gpu is None:
+            self.session = ort.InferenceSession(rewritten or path, options, ["CPUExecutionProvider"], enable_fallback=0)
+        else:
+            self.session = _on_cuda(rewritten or path, options, device.gpu, captures)
+        self.inputs: dict[str, list[int | str]] = {node.name: node.shape for node in self.session.get_inputs()}
+        self.outputs = [node.name for node in self.session.get_outputs()]
+        self.keys = [name.removeprefix("next_") for name in self.outputs]
+        self.location = ("cpu", 0) if device.gpu is None else ("cuda", device.gpu)
         self.binds = device.gpu is not None  # on a CPU, arrays are not copied, and are quicker to pass
 
-    def __call__(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """The outputs by name, where `next_x` is given as `x`. Values that the graph has no use for are ignored."""
+    def __call__(self, values: Mapping[str, Any], fetch: Collection[str] = _FETCHED) -> dict[str, Any]:
+        """The outputs by name, where `next_x` is given as `x`. Values that the graph has no use for are ignored.
+
+        Outputs named in `fetch` come back as arrays. The others stay where they were computed, to be fed back.
+        """
         if not self.binds:
-            outputs = self._session.run(self._names, {name: values[name] for name in self.inputs})
-            return dict(zip(self._keys, outputs, strict=True))
-        binding = self._session.io_binding()  # a new one each time, so that no run writes over an earlier state
+            outputs = self.session.run(self.outputs, {name: values[name] for name in self.inputs})
+            return dict(zip(self.keys, outputs, strict=True))
+        try:
+            with GPU_LOCK:
+                bound = self._run_bound(values, fetch)
+        except Exception as error:  # ONNX Runtime's errors have no common base
+            if hardware.is_out_of_memory(error):
+                raise SeqdeckError("The GPU is out of memory. Lower --batch-size, or use --device cpu.") from error
+            raise
+        return bound | {name: bound[name].numpy() for name in fetch if name in bound}
+
+    def _run_bound(self, values: Mapping[str, Any], fetch: Collection[str]) -> dict[str, Any]:
+        binding = self.session.io_binding()  # a new one each time, so that no run writes over an earlier state
         for name in self.inputs:
             if isinstance(value := values[name], np.ndarray):
                 binding.bind_cpu_input(name, np.ascontiguousarray(value))
             else:
                 binding.bind_ortvalue_input(name, value)
-        for output in self._outputs:
-            binding.bind_output(*output)
-        self._session.run_with_iobinding(binding)
-        bound = dict(zip(self._keys, binding.get_outputs(), strict=True))
-        return bound | {name: bound[name].numpy() for name in _FETCHED if name in bound}
+        for name in self.outputs:
+            binding.bind_output(name, *(("cpu", 0) if name in fetch else self.location))
+        self.session.run_with_iobinding(binding)
+        return dict(zip(self.keys, binding.get_outputs(), strict=True))
+
+
+def _on_cuda(model: Path | bytes, options: Any, gpu: int, captures: bool) -> Any:
+    cuda = {
+        "device_id": gpu,
+        "use_tf32": 0,  # without it, a GPU's answers are the CPU's
+        "cudnn_conv_algo_search": "HEURISTIC",
+        "enable_cuda_graph": int(captures),
+    }
+    with GPU_LOCK:
+        session = ort.InferenceSession(model, options, [(CUDA, cuda), "CPUExecutionProvider"], enable_fallback=0)
+    if session.get_providers()[0] != CUDA:
+        raise NoCuda
+    return session

@@ -1,16 +1,21 @@
 """From a bundle to a model that answers, on the device that was asked for."""
 
+import os
 from dataclasses import dataclass
 
 import numpy as np
 
 from seqdeck.engine import hardware
+from seqdeck.engine.data.ragged import Floats
 from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.runs.liveness import is_live
 from seqdeck.engine.tasks import Model
+from seqdeck.engine.tokenizers import Tokenizer
 from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.runtime.backend import OnnxLabeller, OnnxStepper, open_backend
 from seqdeck.export.runtime.graph import Device
+
+LARGE = 50_000_000  # parameters
 
 
 @dataclass(frozen=True)
@@ -18,43 +23,73 @@ class Loaded:
     bundle: Bundle
     model: Model
     provider: str  # the one really in use: CPU, or CUDA:N
-    note: str = ""  # why a GPU that is there is not in use
+    fallback: str = ""  # why a GPU that is there is not in use
+
+    @property
+    def note(self) -> str:
+        """What a user should be told of the device. A fast path may fail its trial during any answer."""
+        network = self.model.network
+        failures = network.graphs.failures if isinstance(network, OnnxStepper | OnnxLabeller) else []
+        return " ".join(filter(None, [self.fallback, *failures]))
 
 
-def load(bundle: Bundle, device: str = "auto", threads: int | None = None) -> Loaded:
-    """The CPU goes first: then a damaged bundle is not blamed on the GPU, and the GPU has answers to agree with."""
-    tokenizer = bundle.tokenizer()
-    may_be_replaced = bundle.folder.parent.name == "bundles" and is_live(bundle.folder.parent.parent)
+def load(bundle: Bundle, device: str = "auto", threads: int | None = None, *, once: bool = False) -> Loaded:
+    """With `once` it is for a single text, which the CPU answers from a small model before CUDA would have started."""
+    hardware.check_device(device)
+    tokenizer, problems = bundle.tokenizer(), []
+    stays_on_cpu = device == "auto" and ((once and bundle.manifest.weights < LARGE) or not hardware.offers_a_gpu())
 
-    def on(gpu: int | None, *, exact: bool = False) -> OnnxStepper | OnnxLabeller:
-        backend = open_backend(bundle.folder, Device(gpu, threads, exact))
-        if may_be_replaced:  # then no graph can wait until it is needed
-            backend.graphs.open_all()
-        return backend
-
-    def loaded(backend: OnnxStepper | OnnxLabeller, provider: str, note: str = "") -> Loaded:
+    def loaded(backend: OnnxStepper | OnnxLabeller, provider: str, fallback: str = "") -> Loaded:
         model = Model(bundle.task, tokenizer, backend, bundle.manifest.settings, bundle.manifest.doubt)
-        return Loaded(bundle, model, provider, note)
+        return Loaded(bundle, model, provider, fallback)
 
-    index, trial = hardware.cuda_index(device), (tokenizer.special, 2 if bundle.task.open_ended else 1)
-    try:
-        on_cpu = on(None)
-        if on_cpu.try_out(*trial).shape[-1] != tokenizer.sizes[1]:
-            raise ValueError("its tokenizer and its graphs do not match")
-    except Exception as error:  # ONNX Runtime's errors have no common base
-        raise SeqdeckError(f"The bundle {bundle.folder} is damaged: {str(error).strip()}") from error
-    if index is None or (device == "auto" and not hardware.gpus()):
+    for index in [] if stays_on_cpu else hardware.gpus_to_try(device):
+        from seqdeck.export.runtime import cuda
+
+        try:
+            return loaded(_on_cuda(bundle, tokenizer, index), f"CUDA:{index}")
+        except Exception as error:  # ONNX Runtime's errors have no common base
+            problems.append(cuda.diagnose(index, error))
+    on_cpu = _on_cpu(bundle, tokenizer, threads)  # first, so that a damaged bundle is not blamed on the GPU
+    if not problems:
         return loaded(on_cpu, "CPU")
-    from seqdeck.export.runtime import cuda
-
-    try:
-        cuda.load_libraries()
-        on_gpu = on(index)
-        if not np.allclose(on_gpu.try_out(*trial), on(None, exact=True).try_out(*trial), atol=0.02):
-            raise ValueError("its answers differ from the CPU's")
-        return loaded(on_gpu, f"CUDA:{index}")
-    except Exception as error:
-        problem = cuda.diagnose(index, error)
     if device != "auto":
-        raise SeqdeckError(f"Cannot use {device}: {problem}")
-    return loaded(on_cpu, "CPU", f"There is a GPU, but this runs on the CPU: {problem}")
+        raise SeqdeckError(f"Cannot use {device}: {problems[0]}")
+    return loaded(on_cpu, "CPU", f"There is a GPU, but this runs on the CPU: {problems[0]}")
+
+
+def _on_cpu(bundle: Bundle, tokenizer: Tokenizer, threads: int | None) -> OnnxStepper | OnnxLabeller:
+    try:
+        backend = open_backend(bundle.folder, Device(None, threads))
+        _try_out(backend, bundle, tokenizer)
+    except Exception as error:
+        if hardware.is_out_of_memory(error):
+            raise SeqdeckError(f"There is too little free memory to load {bundle.name}.") from error
+        raise SeqdeckError(f"The bundle {bundle.folder} is damaged: {str(error).strip()}") from error
+    return backend
+
+
+def _on_cuda(bundle: Bundle, tokenizer: Tokenizer, index: int) -> OnnxStepper | OnnxLabeller:
+    from seqdeck.export.runtime import cuda
+    from seqdeck.export.runtime.cuda_backend import open_on_cuda
+
+    cuda.load_libraries()
+    # Fast paths open graphs as they go. SEQDECK_EXACT is for those who want fp32's very numbers.
+    device = Device(index, exact=_may_be_replaced(bundle) or os.environ.get("SEQDECK_EXACT", "0") not in ("", "0"))
+    backend = open_on_cuda(bundle.folder, device, large=bundle.manifest.weights >= LARGE, vocabulary=tokenizer.sizes[1])
+    if not np.allclose(np.exp(_try_out(backend, bundle, tokenizer)).sum(axis=-1), 1, atol=0.01):
+        raise ValueError("its probabilities do not add up to 1")
+    return backend
+
+
+def _try_out(backend: OnnxStepper | OnnxLabeller, bundle: Bundle, tokenizer: Tokenizer) -> Floats:
+    if _may_be_replaced(bundle):  # then no graph can wait until it is needed
+        backend.graphs.open_all()
+    log_probs = backend.try_out(tokenizer.special, 2 if bundle.task.open_ended else 1)
+    if log_probs.shape[-1] != tokenizer.sizes[1]:
+        raise ValueError("its tokenizer and its graphs do not match")
+    return log_probs
+
+
+def _may_be_replaced(bundle: Bundle) -> bool:
+    return bundle.folder.parent.name == "bundles" and is_live(bundle.folder.parent.parent)

@@ -16,6 +16,7 @@ from seqdeck.engine.config.settings import Budget
 from seqdeck.engine.data.sets import read_sets
 from seqdeck.engine.data.user_file import is_pipe
 from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.runs.events import Launched
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.runs.spec import Spec
 from seqdeck.engine.storage import home
@@ -91,6 +92,8 @@ def _kept(run: Run, role: str, files: list[str], temporary: Sequence[str]) -> li
 
 
 def _spawn(run: Run, spec: Spec) -> None:
+    reader = Run(run.name)
+    reader.read_on(every_step=False)
     with run.log.open("ab") as log:
         process = subprocess.Popen(
             # -P keeps the working folder off the import path, where a user's seqdeck.py would shadow ours.
@@ -102,11 +105,12 @@ def _spawn(run: Run, spec: Spec) -> None:
             start_new_session=True,
         )
     threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie under a long-lived app
-    reader = Run(run.name)
-    while not (reader.history.launched and reader.history.launched.pid == process.pid):
+    while True:
         time.sleep(0.01)
         ended = process.returncode is not None
-        reader.read_on()
-        if ended and not (reader.history.launched and reader.history.launched.pid == process.pid):
+        # Not known by its pid: on Windows a venv's python.exe is a launcher, and the worker is its child.
+        if any(isinstance(event, Launched) for event in reader.read_on()):
+            return
+        if ended:
             why = run.log.read_text(errors="replace").strip().rpartition("\n")[2] or "the disk may be full"
             raise SeqdeckError(f"The training process did not start: {why}")

@@ -50,7 +50,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         device = features.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else features.dtype
         table = projection.to(dtype)  # once, where autocast would do it for every product
-        precision = dtype if len(table) > _MANY else torch.float32
+        precision = dtype if len(table) > _MANY and dtype != torch.float16 else torch.float32  # fp16 would underflow
         pieces = (whole.split(size) for whole in (features.to(dtype), weighted.to(dtype), targets[:, None]))
         for rows, weighted_rows, wanted in zip(*pieces, strict=True):
             probs = (rows @ table.T).softmax(-1, dtype=precision)

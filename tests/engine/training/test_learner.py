@@ -18,6 +18,7 @@ from seqdeck.engine.models.layers.transformer import Norm
 from seqdeck.engine.runs.spec import Spec
 from seqdeck.engine.tasks import TASKS
 from seqdeck.engine.tokenizers import Subwords
+from seqdeck.engine.training import precision
 from seqdeck.engine.training.batches import bucketed, training_batches
 from seqdeck.engine.training.device import Device
 from seqdeck.engine.training.learner import Learner
@@ -30,8 +31,8 @@ from tests.support.training import resumed, same_weights, sets, tiny, train
 SUBWORDS = Subwords.fit(LINES["translate"] * 40, vocabulary=500)
 
 
-def taught(name, *changes, threads=1, buckets=False, device="cpu"):
-    """The learner after a few steps in fp32, and their losses and gradient norms."""
+def taught(name, *changes, threads=1, buckets=False, device="cpu", precision="fp32"):
+    """The learner after a few steps, and their losses and gradient norms."""
     task = TASKS[name]
     quiet = ["dropout=0", *["feature_dropout=0"] * (name == "tag"), "batch_tokens=1600", "plain_epochs=0"]
     settings = task.preset("tiny").settings.changed([*quiet, *changes])
@@ -41,12 +42,13 @@ def taught(name, *changes, threads=1, buckets=False, device="cpu"):
     spec = Spec(task=name, preset="tiny", settings=settings, budget=Budget(steps=8))
     torch.set_num_threads(threads)
     try:
-        learner = Learner(spec, tokenizer, Device(torch.device(device), "fp32", ""), ProcessGroup())
+        learner = Learner(spec, tokenizer, Device(torch.device(device), precision, ""), ProcessGroup())
         batches = training_batches(lambda _: rows, tokens=1600, seed=0, buckets=device == "cuda")
         batches = (batch._replace(bucket=2400) if buckets else batch for batch in islice(batches, 8))
         found = [train_step(learner, batch, step=step, rate=1e-3 * (step + 1)) for step, batch in enumerate(batches)]
     finally:
         torch.set_num_threads(1)
+    learner.tokenizer = tokenizer
     return learner, torch.stack(found).cpu()
 
 
@@ -64,8 +66,22 @@ def test_shards_and_buckets_learn_what_one_thread_does_from_the_batch_as_it_is(n
 @pytest.mark.parametrize("name", TASKS)
 def test_cuda_graphs_learn_what_eager_steps_do(name):
     learner, found = taught(name, "consistency=1", "cuda_graphs=true", device="cuda")
-    assert any(learner.replayer._recordings.values())
-    close(found, taught(name, "consistency=1", device="cuda")[1])
+    assert any(learner.replayer._captured.values()) and not learner.replayer.failure
+    close(found, taught(name, "consistency=1", "cuda_graphs=false", device="cuda")[1])
+
+
+@pytest.mark.parametrize("optimizer", ["muon", "sgd"])
+def test_in_fp16_a_step_that_overflows_changes_nothing_but_the_scale(monkeypatch, optimizer):
+    monkeypatch.setattr(precision, "_FIRST_SCALE", 2.0**40)
+    learner, found = taught("reverse", f"optimizer={optimizer}", precision="fp16")
+    fresh = Learner(learner.spec, learner.tokenizer, learner.device, ProcessGroup())
+    assert learner.scaler.scale == 2.0**32 and found.isfinite().all()
+    assert all(map(torch.equal, learner.weights, fresh.weights))
+    assert all(map(torch.equal, learner.optimizers.tensors(), fresh.optimizers.tensors()))
+
+
+def test_fp16_with_its_loss_scaled_learns_what_fp32_does():
+    torch.testing.assert_close(taught("reverse", precision="fp16")[1], taught("reverse")[1], rtol=0.02, atol=0)
 
 
 def test_a_run_in_shards_with_every_regulariser_resumes_exactly():

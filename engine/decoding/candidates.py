@@ -1,0 +1,56 @@
+"""The tokens among which a search chooses: all of them, or, from a GPU, only those that could be chosen."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from seqdeck.engine.data.ragged import Floats, Ids
+from seqdeck.engine.decoding.interface import Prompt, Stepper, feed, is_on_gpu, sources_of
+from seqdeck.engine.decoding.options import Options
+
+_LONGEST_SHORTLIST = 1024
+# Log-probabilities (rows, candidates); the token in each of those columns, unless it is the column's number; the state.
+Found = tuple[Floats, Ids | None, Any]
+
+
+class Candidates:
+    """Logits processing only lowers scores, and those of a known number of tokens. So a shortlist that is longer by
+    that number gives the very same answer as the whole vocabulary."""
+
+    def __init__(self, model: Stepper, prompts: Sequence[Prompt], options: Options) -> None:
+        self._model, self._prompts, self._options = model, prompts, options
+        needs_total_mass = options.samples or options.top_p is not None or options.nucleus is not None
+        self._gpu = model if is_on_gpu(model) and (options.top_k or not needs_total_mass) else None
+
+    def first(self) -> Found:
+        """Read the prompts, whose prefixes have one length."""
+        state = self._model.start(sources_of(self._prompts))
+        prefixes = np.array([prompt.prefix for prompt in self._prompts], np.int64)
+        if self._gpu and (count := self._count(0)):
+            *earlier, last = np.hsplit(prefixes, prefixes.shape[1]) if self._gpu.stepwise else [prefixes]
+            for tokens in earlier:
+                *_, state = self._gpu.likeliest(tokens, state, 1)
+            return self._gpu.likeliest(last, state, count)
+        log_probs, state = feed(self._model, prefixes, state)
+        return log_probs[:, -1], None, state
+
+    def after(self, tokens: Ids, state: Any, *, written: int) -> Found:
+        """Feed the last (rows, 1) of the tokens that have been written."""
+        if self._gpu and (count := self._count(written)):
+            return self._gpu.likeliest(tokens, state, count)
+        log_probs, state = self._model.step(tokens, state)
+        return log_probs[:, 0], None, state
+
+    def _count(self, written: int) -> int | None:
+        """How long a shortlist must be at this position; None if none will do."""
+        options, first = self._options, self._prompts[0]
+        if any(prompt.bound > written for prompt in self._prompts):
+            return None
+        lowered = len(first.special.banned)
+        if any(prompt.least > written for prompt in self._prompts):
+            lowered += len(first.special.ends)
+        if options.no_repeat or options.repetition_penalty:
+            lowered += len(first.prefix) + written
+        count = (options.top_k or options.width) + lowered
+        return count if count <= _LONGEST_SHORTLIST else None
