@@ -162,7 +162,7 @@ def _why(probe: Probe) -> Figure:
     )
     how = {"occlusion": "occlusion", "gradient": "gradient × input"}[probe.method]
     versus = f" {grid.rows[0]} and not {visible(probe.details['versus'])}" if "versus" in probe.details else ""
-    scale = Scale("of the row's largest effect", signed=True)
+    scale = Scale("of the row's largest", signed=True)
     return Figure(title=f"Why{versus}, by {how}", caption=caption(probe), scale=scale, grids=[grid])
 
 

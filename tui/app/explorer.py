@@ -25,7 +25,7 @@ from seqdeck.tui.chat.turn import Turn
 from seqdeck.tui.terminal.styled import text
 from seqdeck.tui.views.choices import choices, strip
 
-_BESIDE_THE_CHOICES = ("attention", "why", "beams")  # in a narrow window, the other views take the whole width
+_WIDE = 118  # in a narrower window, only attention has the alternatives beside it
 _LADDERS: dict[str, tuple[float | None, ...]] = {
     "temperature": (0.1, 0.3, 0.5, 0.7, 1.0, 1.3, 1.6, 2.0, 3.0),
     "top_k": (1, 2, 3, 5, 10, 20, 40, None),
@@ -50,8 +50,8 @@ def _dial(key: str, option: str) -> list[Binding]:
 
 class Explorer(Vertical, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right", "move(1)", "Token", key_display="←→", tooltip="Walk the tokens"),
-        Binding("left", "move(-1)", show=False),
+        Binding("right", "walk(1)", "Token", key_display="←→", tooltip="Walk the tokens"),
+        Binding("left", "walk(-1)", show=False),
         Binding("home", "move(-9999)", show=False),
         Binding("end", "move(9999)", show=False),
         Binding("down", "choose(1)", "Choice", key_display="↑↓", tooltip="Walk the alternatives"),
@@ -134,7 +134,7 @@ class Explorer(Vertical, can_focus=True):
     @property
     def _is_zoomed(self) -> bool:
         if self._zoomed is None:
-            return self.size.width < 118 and self.panel.view not in _BESIDE_THE_CHOICES
+            return self.size.width < _WIDE and self.panel.view != "attention"
         return self._zoomed
 
     def _draw(self) -> None:
@@ -156,7 +156,10 @@ class Explorer(Vertical, can_focus=True):
         self._lay_out(tokens.plain.count("\n") + 1)
         self._set("strip", tokens)
         self._set("views", self.panel.menu(self.size.width))
-        self._set("alternatives", choices(distribution, self.cursor + 1, *self._choices(), dials))
+        self._set(
+            "alternatives",
+            choices(distribution, self.cursor + 1, *self._choices(), dials, bars=self.size.width >= _WIDE),
+        )
         self.panel.draw(turn, Place(max(0, self.cursor - self._typed), distribution.part))
         self._set("dials", text(self._status(distribution, dials)))
         self.refresh_bindings()
@@ -229,6 +232,12 @@ class Explorer(Vertical, can_focus=True):
         if cell := self.panel.cell:
             self._pick({"row": cell[0] + down} if down else {"column": cell[1] + across})
 
+    def action_walk(self, by: int) -> None:
+        if self.panel.is_apart:
+            self.action_step(0, by)
+        else:
+            self.action_move(by)
+
     def action_move(self, by: int) -> None:
         self.cursor, self._choice = max(0, min(self.cursor + by, len(self._distributions) - 1)), None
         self.panel.versus = None
@@ -237,7 +246,7 @@ class Explorer(Vertical, can_focus=True):
         self._draw()
 
     def action_choose(self, by: int) -> None:
-        if self._is_zoomed:
+        if self._is_zoomed or self.panel.is_apart:
             self.action_step(by, 0)
         elif self._distributions:
             self._choice = max(0, self._choices()[1] + by)
@@ -324,7 +333,7 @@ class Explorer(Vertical, can_focus=True):
             case "steer" | "turn":
                 return self._turn.task.searches and not self._is_zoomed
             case "versus":
-                return not self._is_zoomed and not self.check_action("ablate", ())
+                return self.panel.view in ("attention", "why") and not self.check_action("ablate", ())
             case "method":
                 return len(self.panel.methods(self._turn)) > 1
             case "ablate":

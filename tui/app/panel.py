@@ -103,7 +103,10 @@ class Panel(Vertical):
         return None
 
     def cycle(self, what: str) -> None:
-        if self.heads:
+        if self.heads and self.view == "heads" and self.cell:
+            row, column = self.cell[0] + (what == "layer"), self.cell[1] + (what == "head")
+            self.pick({"row": row % self.heads[0], "column": column % self.heads[1]})
+        elif self.heads:
             layers, heads = self.heads
             if what == "layer":
                 self.at_layer = max(self.at_layer, 0) % layers + 1
@@ -114,6 +117,11 @@ class Panel(Vertical):
     @property
     def cell(self) -> tuple[int, int] | None:
         return self._map.cursor if self._map else None
+
+    @property
+    def is_apart(self) -> bool:
+        """Whether the map has nothing to do with the token at the cursor, and so takes the arrow keys."""
+        return self._map is not None and not self.follows and self.versus is None
 
     def pick(self, meta: Mapping[str, Any]) -> None:
         """A row, a column, both, or one of many small maps."""
@@ -179,9 +187,9 @@ class Panel(Vertical):
         height = max(2, size.height - 1 - len(key.wrap(self.app.console, max(1, size.width))))
         self._map = drawn = HeatMap(grid, shown.scale, (row, min(column, columns - 1)), height)
         seen, band = drawn.window(width)
-        if len(seen) < rows or len(band.columns) < columns:
-            down, across = (f"{part.start + 1}–{part.stop}" for part in (seen, band.columns))
-            self.border_subtitle = f"rows {down} of {rows}, columns {across} of {columns} · ⇧ arrows"
+        axes = (("rows", seen, rows), ("columns", band.columns, columns))
+        if cut := [f"{name} {part.start + 1}–{part.stop} of {size}" for name, part, size in axes if len(part) < size]:
+            self.border_subtitle = ", ".join(cut) if cut[1:] and width < 70 else f"{', '.join(cut)} · ⇧ arrows"
         content: RenderableType = drawn
         if self.view == "attention" and self.heads != (1, 1) and height - rows - band.depth >= _ROOM_FOR_TILES:
             content = Group(drawn, "", Tiles(figure(probe, Selection(grid=True))))

@@ -49,7 +49,13 @@ def strip(distributions: Sequence[TokenDistribution], cursor: int, size: tuple[i
 
 
 def choices(
-    distribution: TokenDistribution, number: int, listed: Sequence[Choice], cursor: int, dials: Options | None
+    distribution: TokenDistribution,
+    number: int,
+    listed: Sequence[Choice],
+    cursor: int,
+    dials: Options | None,
+    *,
+    bars: bool,
 ) -> RenderableType:
     """With `dials`, a last column gives each choice's chance of being sampled, or says that it is cut."""
     if distribution.forced:
@@ -60,7 +66,7 @@ def choices(
         f"position {number}" + (f", {distribution.forced}" if distribution.forced else ""), ratio=1, no_wrap=True
     )
     grid.add_column("model", justify="right", width=5)
-    grid.add_column("", width=6)
+    grid.add_column("", width=6 if bars else 0)
     grid.add_column("drawn" if dials else "", justify="right", width=5)
     for at, choice in enumerate(listed):
         cut = chances is not None and chances[choice.id] == 0
@@ -69,7 +75,7 @@ def choices(
         grid.add_row(
             Text("✓ " if choice.id == distribution.chosen else "  ") + name,
             percent(choice.prob),
-            bar(choice.prob, 6),
+            bar(choice.prob, 6) if bars else "",
             drawn,
             style=Style(meta={"choice": at}),
         )

@@ -55,10 +55,12 @@ def reading(probe: Probe, grid: Grid, row: int, column: int | None) -> Text:
     if probe.view in ("attention", "why"):
         columns = np.argsort(-abs(values))[:3].tolist() if column is None else [column]
         if probe.view == "why":
-            lead, cells = "nats from", [f"{grid.columns[at]} {probe.values[row, at]:+.2g}" for at in columns]
+            lead, cells = "gains nats from", [f"{grid.columns[at]} {probe.values[row, at]:+.2f}" for at in columns]
         else:
             lead, cells = "looks at", [f"{grid.columns[at]} {percent(values[at])}" for at in columns]
-        return Text.assemble((f"{lead} ", "dim"), text(", ".join(cells)), no_wrap=True, overflow="ellipsis")
+        return Text.assemble(
+            text(name), (f" {lead} ", "dim"), text(", ".join(cells)), no_wrap=True, overflow="ellipsis"
+        )
     assert column is not None
     if probe.view == "lens":
         said = (

@@ -53,6 +53,7 @@ class Band(NamedTuple):
     columns: range
     widths: Sequence[int]
     depth: int  # the lines that their names take
+    overhang: int = 0  # of the last names, beyond their columns
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,10 @@ class HeatMap:
             return [Band(range(count), widths, 1)]
         for cell in range(8, 1, -1):
             depth = min(_DEPTH, math.ceil((max(lengths) + 1) / cell))
-            if max(at * cell + max(cell, length) for at, length in enumerate(lengths)) <= room:
-                return [Band(range(count), [cell] * count, depth)]
+            if (end := max(at * cell + max(cell, length) for at, length in enumerate(lengths))) <= room:
+                return [Band(range(count), [cell] * count, depth, end - cell * count)]
         depth = min(_DEPTH, math.ceil((max(lengths) + 1) / 3))
-        return [band._replace(depth=depth) for band in _filled([3] * count, room - 5)]
+        return [band._replace(depth=depth, overhang=5) for band in _filled([3] * count, room - 5)]
 
     def window(self, width: int) -> tuple[range, Band]:
         """The rows and the columns that fit. They change only when the cursor leaves them."""
@@ -118,9 +119,9 @@ class HeatMap:
 
     def _lines(self, rows: Sequence[int], band: Band, width: int) -> Iterator[Text]:
         label, grid = self._label_width(width), self.grid
-        headings = self._headings(band, width - label - 2)
+        headings = self._headings(band)
         if grid.margin:
-            headings[-1].pad_right(sum(band.widths) + 1 - cell_len(headings[-1].plain))
+            headings[-1].pad_right(sum(band.widths) + band.overhang + 1 - cell_len(headings[-1].plain))
             headings[-1].append(grid.margin[0], "dim")
         for heading in headings:
             yield Text.assemble(" " * (label + 2), heading, no_wrap=True)
@@ -131,7 +132,7 @@ class HeatMap:
             for column, cell in zip(band.columns, band.widths, strict=True):
                 line.append_text(self._cell(row, column, cell))
             if grid.margin:
-                line.append(f" {grid.margin[row + 1]}", "dim")
+                line.append(" " * (band.overhang + 1)).append(grid.margin[row + 1], "dim")
             line.rstrip()
             yield line
 
@@ -151,9 +152,9 @@ class HeatMap:
         cell.pad_right(width - cell_len(cell.plain))
         return cell
 
-    def _headings(self, band: Band, room: int) -> list[Text]:
+    def _headings(self, band: Band) -> list[Text]:
         """Names that are wider than their columns take turns over several lines. Each begins where its column does."""
-        lines, start = [Text() for _ in range(band.depth)], 0
+        lines, start, room = [Text() for _ in range(band.depth)], 0, sum(band.widths) + band.overhang
         for at, (column, width) in enumerate(zip(band.columns, band.widths, strict=True)):
             own = at % band.depth
             name = _cut(self.grid.columns[column], max(1, min(_LABEL, width * band.depth - 1, room - start)))

@@ -13,7 +13,7 @@ from seqdeck.tui.terminal.styled import text
 def beams(root: Node, width: int) -> RenderableType:
     grid = Table.grid(padding=(0, 1))
     grid.add_column(justify="right", style="dim", no_wrap=True, min_width=6)
-    grid.add_column(no_wrap=True, overflow="ellipsis")
+    grid.add_column(overflow="fold")
     for score, line in _lines(root, "", ""):
         grid.add_row(f"{score:.2f}", line)
     return Group(text(f"Beam of {width}", "bold") + text(" · each line's log-probability so far", "dim"), grid)

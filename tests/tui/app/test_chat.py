@@ -23,7 +23,7 @@ async def test_it_opens_with_three_things_to_try_and_does_every_task():
 async def test_an_example_can_be_clicked():
     async with using() as user:
         await user.click("/probe why")
-        await user.see("Why, by occlusion", "of the row's largest effect")
+        await user.see("Why, by occlusion", "of the row's largest")
 
 
 async def test_task_model_and_sampling_are_picked_from_menus():
