@@ -15,15 +15,16 @@ from typing import Any
 from seqdeck.engine.errors import SeqdeckError, damaged
 
 DRAFTS = ".seqdeck-*.part"  # files and folders that are being written
-_IN_HOME = frozenset({"runs", "pins", "cache", "history.jsonl", "launch.lock"})
+_IN_HOME = frozenset({"runs", "models", "pins", "cache", "history.jsonl", "launch.lock"})
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def home() -> Path:
-    """The folder of runs, pins and chat history. They hold users' text, so whatever is found open to others is closed.
+    """The folder of runs, pulled models, pins and chat history.
 
-    A folder that also holds things of the user's own keeps its mode, and so do they.
+    They hold users' text, so whatever is found open to others is closed. A folder that also holds things of the user's
+    own keeps its mode, and so do they.
     """
     import platformdirs
 

@@ -15,6 +15,7 @@ class Search(TypedDict, total=False):
     beam: int | None
     n_best: int | None
     max_tokens: int | None
+    min_tokens: int | None
     seed: int | None
     length_penalty: float | None
     repetition_penalty: float | None

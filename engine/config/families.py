@@ -1,8 +1,8 @@
 """The sizes of each family of model. Its network is in the file of `models/families/` that `family` names."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
-from typing import ClassVar
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar
 
 from seqdeck.engine.config.checks import require
 from seqdeck.engine.errors import unknown
@@ -22,6 +22,11 @@ class ModelConfig(ABC):
 
     width: int
     dropout: float
+
+    @property
+    def search_defaults(self) -> dict[str, Any] | None:
+        """Fields of `Options`, if the model brings its own."""
+        return None
 
     @abstractmethod
     def parameters(self, source: int, target: int) -> int:
@@ -225,6 +230,43 @@ class CnnTaggerConfig(ModelConfig):
         return source * self.embedding + self.width * (self.kernel * self.embedding + target)
 
 
+@dataclass(frozen=True, kw_only=True)
+class PretrainedConfig(ModelConfig):
+    """A model of transformers. `dropout` is for fine-tuning, and applies wherever the architecture has dropout."""
+
+    task: ClassVar[str]
+
+    size: int  # its parameters
+    transformers: dict[str, Any] = field(repr=False)  # its config.json
+    tied: dict[str, str] = field(default_factory=dict)  # the weights that are another one under a second name
+    search: dict[str, Any] = field(default_factory=dict)  # its generation defaults, as fields of `Options`
+
+    @property
+    def search_defaults(self) -> dict[str, Any]:
+        return self.search
+
+    def parameters(self, source: int, target: int) -> int:
+        return self.size
+
+    def check(self) -> None:
+        require(0 <= self.dropout < 1, "dropout must be below 1")
+
+
+class CausalConfig(PretrainedConfig):
+    family = "pretrained_causal"
+    task = "continue"
+
+
+class Seq2SeqConfig(PretrainedConfig):
+    family = "pretrained_seq2seq"
+    task = "translate"
+
+
+class TokenClassifierConfig(PretrainedConfig):
+    family = "pretrained_tagger"
+    task = "tag"
+
+
 FAMILIES: dict[str, type[ModelConfig]] = {
     config.family: config
     for config in (
@@ -238,5 +280,8 @@ FAMILIES: dict[str, type[ModelConfig]] = {
         WindowTaggerConfig,
         RnnTaggerConfig,
         CnnTaggerConfig,
+        CausalConfig,
+        Seq2SeqConfig,
+        TokenClassifierConfig,
     )
 }

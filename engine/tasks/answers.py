@@ -35,6 +35,7 @@ class Answer:
     cut: bool = False  # the output ends at the token limit, not where the model ended it
     refused: bool = False  # the notes say why
     foreign: bool = False  # the input seems not to be in the model's language
+    reply: bool = False  # the output is a chat model's next message, and does not repeat the input
     doubt: Doubt = field(default=Doubt(), compare=False, repr=False)  # the model's thresholds
     trace: "Trace | None" = field(default=None, compare=False, repr=False)  # how a generator came to it
 

@@ -44,6 +44,11 @@ class Processing:
     longest: int = _LONGEST[0]  # characters that a translator reads at once
     growth: int = 2  # a translator writes at most this many tokens for each of its source, and ten more
     words: WordSplitting | None = None  # a tagger's
+    verbatim: bool = False  # a pretrained model reads text as it is given, and what it writes stays as it is
+    prefix: str = ""  # what it reads before each input, to be told its task
+    language_tokens: list[str] = field(default_factory=list)  # for the source and the target, if it is told by those
+    chat_template: str = ""  # in Jinja
+    template_tokens: dict[str, str] = field(default_factory=dict)  # the special tokens that the template may name
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -88,6 +93,8 @@ class Processing:
 
     def segments(self, line: str, truecaser: Truecaser, *, split: bool = True) -> list[Segment]:
         """A line as a translator reads it."""
+        if self.verbatim:
+            return [Segment(line)] if line.strip() else []
         marker = spans.list_marker(line, truecaser) if self.keep_margins else ""
         text = typography.plain(line[len(marker) :], self.fold)
         if not text:
@@ -103,6 +110,8 @@ class Processing:
 
     def pair(self, source: str, target: str, truecaser: Truecaser) -> tuple[str, str]:
         """A pair as a translator learns it: its source is read as a line of one sentence is."""
+        if self.verbatim:
+            return source, target
         marker = spans.list_marker(source, truecaser) if self.keep_margins else ""
         segment = self._segment(typography.plain(source[len(marker) :], self.fold), truecaser)
         if not segment.text:
@@ -112,6 +121,8 @@ class Processing:
 
     def target(self, segment: Segment, text: str) -> str:
         """What the model must write for `text` to be the answer."""
+        if self.verbatim:
+            return text
         text = " ".join(text.split())
         inner = text.removeprefix(" ".join(segment.before.split())).removesuffix(segment.after.strip()).strip()
         return spans.with_placeholders(inner or text, segment.spans)
@@ -132,7 +143,11 @@ class Processing:
             "indentation, list markers and emoji at the ends of a sentence stay as they are": self.keep_margins,
             "addresses and code in backticks are read and written as placeholders": self.protect_spans,
             "typographic characters that the data lacks are read as plain ones": bool(self.fold),
-            "raw text is cut into words as the training data is": self.words is not None,
+            "raw text is cut into words as the training data is": self.words is not None and not self.verbatim,
+            "raw text is cut into words, and each gets its first subword's tag": bool(self.words and self.verbatim),
+            f"each input is read after {self.prefix!r}": bool(self.prefix),
+            f"the languages are named by the tokens {' and '.join(self.language_tokens)}": bool(self.language_tokens),
+            "in a conversation, the messages are laid out by the model's chat template": bool(self.chat_template),
         }
         return [step for step, taken in steps.items() if taken]
 

@@ -10,6 +10,8 @@ from seqdeck.engine.tokenizers.base import FILE, TextTokenizer, Tokenizer
 from seqdeck.engine.tokenizers.characters import Characters
 from seqdeck.engine.tokenizers.features import WordFeatures, WordIds
 from seqdeck.engine.tokenizers.migrations import processing_of_format_1
+from seqdeck.engine.tokenizers.pretrained import PretrainedText
+from seqdeck.engine.tokenizers.pretrained_words import PretrainedWords
 from seqdeck.engine.tokenizers.subwords import Subwords
 from seqdeck.engine.tokenizers.words import SpeltWords, Words
 
@@ -24,7 +26,10 @@ __all__ = [
     "load_tokenizer",
 ]
 
-KINDS: dict[str, Any] = {kind.kind: kind for kind in (Characters, Subwords, Words, SpeltWords, WordFeatures, WordIds)}
+KINDS: dict[str, Any] = {
+    kind.kind: kind
+    for kind in (Characters, Subwords, Words, SpeltWords, WordFeatures, WordIds, PretrainedText, PretrainedWords)
+}
 
 
 def load_tokenizer(folder: Path, processing: Processing | None = None) -> Tokenizer:

@@ -18,6 +18,7 @@ FILE = "tokenizer.json"
 class Tokenizer(ABC):
     kind: ClassVar[str]
     special = FIRST_FOUR
+    context: int | None = None  # the most tokens that its model can read, if there is such a limit
     processing = Processing()
     truecaser = Truecaser()  # of a translator's sources
 
@@ -50,8 +51,15 @@ class TextTokenizer(Tokenizer):
 
     @property
     def source_end(self) -> Any:
-        """The token that follows a source."""
         return self.special.ends[0]
+
+    def ended(self, source: Sequence[Any]) -> list[Any]:
+        """A source as a model reads it."""
+        return [*source, self.source_end]
+
+    def opened(self, prompt: Sequence[int]) -> list[int]:
+        """A prompt as a language model reads it."""
+        return [*self.special.start, *prompt]
 
     @abstractmethod
     def encode(self, texts: Sequence[str]) -> list[list[int]]: ...

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from seqdeck.engine.data.formats.sentence import UNTAGGED
-from seqdeck.engine.data.ragged import PAD, Ragged
+from seqdeck.engine.data.ragged import PAD, Ids, Ragged
 from seqdeck.engine.text.truecasing import RARE
 from seqdeck.engine.tokenizers.base import Tokenizer
 from seqdeck.engine.tokenizers.lexicon import Lexicon, from_wordnet
@@ -97,6 +97,14 @@ class WordFeatures(Tokenizer):
         table = np.array(list(map(self._remembered_row, distinct)), np.int32)
         positions = np.fromiter(map(distinct.__getitem__, words), np.int64)
         return Ragged(table[positions], np.fromiter(map(len, sentences), np.int64))
+
+    def rows(self, sentences: Sequence[Sequence[str]]) -> tuple[Ragged, Ids | slice]:
+        """What a model reads, and which of those tokens carry the words' tags."""
+        return self.encode(sentences), slice(None)
+
+    def targets(self, sentences: Sequence[Sequence[str]], tags: Sequence[Sequence[str]]) -> tuple[Ragged, Ragged]:
+        """What a model reads, and the tag to learn for each token."""
+        return self.encode(sentences), self.encode_tags(tags)
 
     def _row(self, word: str) -> list[int]:
         return list(map(self._ids.get, features(word, self._lexicon), repeat(PAD)))

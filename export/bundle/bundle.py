@@ -1,11 +1,13 @@
 """A bundle: a self-contained folder with a manifest, graphs, weights, a tokenizer and a model card."""
 
 import zlib
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from seqdeck.engine.config.settings import Settings
+from seqdeck.engine.decoding.options import Options
 from seqdeck.engine.errors import SeqdeckError, unknown
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.storage import check_format, reading, write_json
@@ -14,6 +16,7 @@ from seqdeck.engine.tasks.doubt import Doubt
 from seqdeck.engine.text.processing import Processing
 from seqdeck.engine.tokenizers import Tokenizer, load_tokenizer
 from seqdeck.export.bundle import migrations
+from seqdeck.export.bundle.pulled import HUB, Origin, Wanted, default_name, pulled_home, pulled_names
 
 FORMAT = 2
 MANIFEST = "manifest.json"
@@ -44,6 +47,7 @@ class Manifest:
     parity: dict[str, Any]
     run: str = ""  # an id of the run that it was exported from
     doubt: Doubt = field(default_factory=Doubt)
+    origin: Origin | None = None  # of a pulled model
 
     def save(self, folder: Path) -> None:
         write_json(folder / MANIFEST, {"format": FORMAT, **asdict(self)})
@@ -66,6 +70,8 @@ class Bundle:
                 stored = migrations.from_format_1(stored, folder)
             nested = {"settings": Settings.from_dict(stored["settings"]), "text": Processing.from_dict(stored["text"])}
             manifest = Manifest(**stored | nested | {"doubt": Doubt.from_dict(stored.get("doubt", {}))})
+            if origin := stored.get("origin"):
+                manifest = replace(manifest, origin=Origin.from_dict(origin))
             manifest = replace(manifest, files=dict(manifest.files), step=int(manifest.step))
             if manifest.task not in TASKS:
                 raise SeqdeckError(f"{folder} is for the task {manifest.task!r}, which this seqdeck does not have.")
@@ -73,7 +79,7 @@ class Bundle:
 
     @classmethod
     def find(cls, name: str) -> Self:
-        """The model that ships for a task of that name, or else the best of a run, or else a folder."""
+        """The model that ships for a task of that name, or else the best of a run, a pulled model, or a folder."""
         if name in TASKS:
             return cls.open(PRETRAINED / name, name)
         if run := Run.find(name):
@@ -81,9 +87,30 @@ class Bundle:
                 return cls.open(exported[-1], name)
             why = "Its first comes after a validation." if run.is_live else "`seqdeck runs` shows how it ended."
             raise SeqdeckError(f"The run {name} has no model to question. {why}")
+        if name in pulled_names():
+            return cls.open(pulled_home() / name, name)
+        if name.startswith(HUB):
+            if pulled := cls.pulled_from(name):
+                return pulled
+            raise SeqdeckError(f"{name} is not here yet. `seqdeck pull {name}` fetches it.")
         if name and (folder := Path(name).expanduser()).is_dir():
             return cls.open(folder.absolute(), name)
         raise unknown("model", name, model_names())
+
+    @classmethod
+    def pulled_from(cls, source: str) -> Self | None:
+        """What a hub name stands for: the model that was pulled under no other name, or else with no options."""
+        usual = default_name(source)
+        for name in sorted(pulled_names(), key=lambda name: name != usual):
+            with suppress(SeqdeckError):
+                origin = (bundle := cls.open(pulled_home() / name)).manifest.origin
+                if (
+                    origin
+                    and origin.wanted.source == source
+                    and (name == usual or origin.wanted == Wanted(source=source))
+                ):
+                    return bundle
+        return None
 
     def verified(self) -> Self:
         """Itself, if every file is as it was exported and none leads out of the folder."""
@@ -102,11 +129,24 @@ class Bundle:
     def task(self) -> Task:
         return TASKS[self.manifest.task]
 
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum((self.folder / name).stat().st_size for name in self.manifest.files)
+
+    def options(self, given: Options) -> Options:
+        """With the model's own defaults filled in, if it has any."""
+        return given.over(self.manifest.settings.model.search_defaults)
+
 
 def checksum(path: Path) -> int:
-    return zlib.crc32(path.read_bytes())
+    found = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            found = zlib.crc32(chunk, found)
+    return found
 
 
 def model_names() -> list[str]:
-    """The shipped models, then the runs that can answer, the newest first."""
-    return [*TASKS, *(run.name for run in reversed(Run.all()) if run.exported())]
+    """The shipped models, the pulled ones, and then the runs that can answer, the newest first."""
+    return [*TASKS, *pulled_names(), *(run.name for run in reversed(Run.all()) if run.exported())]

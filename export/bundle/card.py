@@ -2,15 +2,18 @@
 
 import re
 
+from seqdeck.engine.config.families import PretrainedConfig
 from seqdeck.engine.runs.spec import split_commands
 from seqdeck.engine.tasks.metrics.formatting import duration, format_metric, metric_label
 from seqdeck.export.bundle.bundle import Manifest
+from seqdeck.export.bundle.pulled import Origin
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|#~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")  # an underscore inside a word is plain
 
 
 def model_card(manifest: Manifest) -> str:
-    parity = manifest.parity
+    if manifest.origin:
+        return _pulled_card(manifest, manifest.origin)
     settings = ", ".join(f"{key}={value}" for key, value in manifest.settings.flat().items())
     versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     lines = [
@@ -44,16 +47,8 @@ def model_card(manifest: Manifest) -> str:
     if manifest.doubt.threshold:
         threshold, examples = manifest.doubt.threshold, manifest.doubt.examples
         lines += ["", f"A confidence under {threshold} is called doubtful, as set on {examples:,} validation examples."]
-    steps = [f"- {_plain(step[0].upper() + step[1:].replace('`', ''))}." for step in manifest.text.describe()]
-    lines += ["", "## What is done to text around the model", "", *(steps or ["Nothing but tokenising."])]
     lines += [
-        "",
-        "## Agreement with PyTorch",
-        "",
-        f"Over {parity['predictions']:,} predictions on validation inputs, in shapes other than the traced ones, "
-        f"ONNX Runtime's log-probabilities were within {parity['largest_difference']:.1e} of PyTorch's on the same "
-        f"weights, in fp32. Rounding to {manifest.precision} moved a CPU's predictions by "
-        f"{parity['rounding_nats']:.1e} nats (mean KL divergence).",
+        *_around_and_agreement(manifest),
         "",
         "## Data, credit and terms",
         "",
@@ -64,6 +59,50 @@ def model_card(manifest: Manifest) -> str:
     if manifest.doubt.common_words.source or manifest.doubt.common_words.target:
         lines[-1] += " The manifest holds the commonest words of the validation text."
     return "\n".join(lines) + "\n"
+
+
+def _pulled_card(manifest: Manifest, origin: Origin) -> str:
+    versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
+    search = (manifest.settings.model.search_defaults or {}).items()
+    defaults = ", ".join(f"{name.replace('_', '-')} {value}" for name, value in search)
+    use = f"seqdeck {manifest.task} --model" if manifest.parity else "seqdeck train tag --from"
+    lines = [
+        f"# seqdeck {manifest.task}: {_plain(origin.wanted.source)}",
+        "",
+        f"{_plain(origin.architecture)}, with {manifest.weights:,} parameters, stored as {manifest.precision}. "
+        f"To use it: `{use} THIS_FOLDER`.",
+        "",
+        "## Source",
+        "",
+        f"    {_visible(manifest.command)}",
+        "",
+        f"Commit: {_plain(origin.commit or 'none, since it came from a folder')}.",
+        f"Licence: {_plain(origin.licence or 'not stated')}.",
+        f"Its own search defaults: {_plain(defaults or 'none')}.",
+        f"Made with {_plain(versions)}.",
+        *(_around_and_agreement(manifest) if manifest.parity else []),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _around_and_agreement(manifest: Manifest) -> list[str]:
+    parity = manifest.parity
+    steps = [f"- {_plain(step[0].upper() + step[1:].replace('`', ''))}." for step in manifest.text.describe()]
+    is_pretrained = isinstance(manifest.settings.model, PretrainedConfig)
+    inputs, reference = ("sample texts", "transformers'") if is_pretrained else ("validation inputs", "PyTorch's")
+    return [
+        "",
+        "## What is done to text around the model",
+        "",
+        *(steps or ["Nothing but tokenising."]),
+        "",
+        "## Agreement with PyTorch",
+        "",
+        f"Over {parity['predictions']:,} predictions on {inputs}, in shapes other than the traced ones, "
+        f"ONNX Runtime's log-probabilities were within {parity['largest_difference']:.1e} of {reference} on the same "
+        f"weights, in fp32. Rounding to {manifest.precision} moved a CPU's predictions by "
+        f"{parity['rounding_nats']:.1e} nats (mean KL divergence).",
+    ]
 
 
 def _visible(text: str) -> str:

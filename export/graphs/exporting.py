@@ -53,7 +53,9 @@ def export_run(
         valid = validation_examples(run.folder)
         model = Model(task, tokenizer, torch_backend(network), spec.settings)
         data = task.encode(tokenizer, valid[:_PARITY_EXAMPLES], spec.settings)
-        ranges = calibrate(network, Prepared.load(run.folder).rows) if precision == "int8" else {}
+        ranges = (
+            calibrate(network, Prepared.load(run.folder).rows) if precision == "int8" and not network.pretrained else {}
+        )
         checked = write_graphs(network, model, data, folder, precision, ranges)
 
         if spec.corpus and (seen := seen_by_run(run)).public and seen.complete:
@@ -92,6 +94,10 @@ def write_graphs(
     network: Network, model: Model, data: Encoded, folder: Path, precision: str, ranges: Ranges
 ) -> dict[str, Any]:
     """Write the weights and the graphs, and return the results of their parity check on `data`."""
+    if network.pretrained:
+        from seqdeck.export.graphs import pretrained
+
+        return pretrained.write_and_check(network, model.tokenizer, folder, precision)
     weights.store(network, folder, precision)
     graphs = trace(network, data.source.values.shape[1:])
     for graph in graphs.values():

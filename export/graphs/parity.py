@@ -56,9 +56,17 @@ def rehearse(backend: Stepper | Labeller, data: Encoded, count: int) -> None:
         _predict(backend, data, rows[batch])
 
 
-def compare(*, onnx: Floats, torch: Floats, quantized: Floats, unquantized: Floats, precision: str) -> dict[str, Any]:
-    """`onnx` and `torch` are exact on the stored weights, `rounded` is what a CPU will answer, and `unrounded` is
-    PyTorch on the checkpoint's weights."""
+def compare(
+    *,
+    onnx: Floats,
+    torch: Floats,
+    quantized: Floats,
+    unquantized: Floats,
+    precision: str,
+    rounding_tolerance: float = ROUNDING_TOLERANCE,
+) -> dict[str, Any]:
+    """`onnx` and `torch` are exact on the stored weights, `quantized` is what a CPU will answer, and `unquantized`
+    is PyTorch on the checkpoint's weights."""
     difference = float(np.abs(onnx - torch).max()) if onnx.shape == torch.shape else np.inf
     if not difference <= TOLERANCE:
         raise SeqdeckError(
@@ -66,10 +74,10 @@ def compare(*, onnx: Floats, torch: Floats, quantized: Floats, unquantized: Floa
             f"where {TOLERANCE:g} is allowed. `seqdeck doctor` shows the versions in use."
         )
     rounding = max(0.0, float((np.exp(unquantized) * (unquantized - quantized)).sum(axis=1).mean()))
-    if rounding > ROUNDING_TOLERANCE:
+    if rounding > rounding_tolerance:
         raise SeqdeckError(
             f"The export failed: {precision} changes this model's predictions by {rounding:.3f} nats, "
-            f"where {ROUNDING_TOLERANCE:g} is allowed. Use --precision fp32."
+            f"where {rounding_tolerance:g} is allowed. Use --precision fp32."
         )
     return {
         "passed": True,

@@ -22,6 +22,7 @@ from seqdeck.export.graphs.weights import SCALE, rebuild
 
 _DOMAIN = "com.microsoft"
 _CALIBRATION_ROWS = 400
+_BLOCKS = 32, 16
 Ranges = dict[str, tuple[float, float]]  # the least and the greatest that each matrix was multiplied with
 
 
@@ -71,6 +72,57 @@ def quantize(standard: onnx.ModelProto, ranges: Ranges) -> onnx.ModelProto | Non
     rebuild(graph, nodes, graph.initializer)
     model.opset_import.add(domain=_DOMAIN, version=1)
     return model
+
+
+def quantize_weights_only(standard: onnx.ModelProto) -> onnx.ModelProto | None:
+    """For a pretrained model, whose activations have outliers that no fixed scale suits.
+
+    Each block of each row is scaled by itself as it comes, so an answer still does not depend on its neighbours.
+    """
+    model = onnx.ModelProto()
+    model.CopyFrom(standard)
+    graph, nodes = model.graph, []
+    stored = {PREFIX + one.name: one for one in graph.initializer if one.data_type == TensorProto.INT8}
+    transposed = {node.output[0]: node.input[0] for node in graph.node if node.op_type == "Transpose"}
+    for node in graph.node:
+        factor = node.input[1] if node.op_type in ("MatMul", "Gemm") else ""
+        weight = stored.get(transposed.get(factor, factor))
+        by_rows = factor in transposed or any(one.name == "transB" and one.i for one in node.attribute)
+        if weight and weight.dims[by_rows] % _BLOCKS[-1] == 0:
+            nodes += _blockwise_product(graph, node, weight, by_rows=by_rows)
+        else:
+            nodes.append(node)
+    if not any(node.domain == _DOMAIN for node in nodes):
+        return None
+    rebuild(graph, nodes, graph.initializer)
+    model.opset_import.add(domain=_DOMAIN, version=1)
+    return model
+
+
+def _blockwise_product(
+    graph: onnx.GraphProto, node: onnx.NodeProto, weight: TensorProto, *, by_rows: bool
+) -> list[onnx.NodeProto]:
+    """MatMulNBits takes unsigned bytes (outputs, blocks, block) and a scale for each block. They are made at load."""
+    outputs, inputs = weight.dims if by_rows else reversed(weight.dims)
+    block, out = next(size for size in _BLOCKS if inputs % size == 0), node.output[0]
+    shapes = {"blocks": [outputs, -1, block], "column": [outputs, 1], "each": [outputs, inputs // block]}
+    constants = {key: np.array(shape) for key, shape in shapes.items()} | {"sign": np.array(128, np.uint8)}
+    graph.initializer.extend(numpy_helper.from_array(value, f"{out}.{key}") for key, value in constants.items())
+    sizes: dict[str, Any] = {"K": inputs, "N": outputs, "bits": 8, "block_size": block, "accuracy_level": 4}
+    has_bias = len(node.input) > 2
+    product = f"{out}.product" if has_bias else out
+    nodes = [
+        helper.make_node("Cast", [weight.name], [f"{out}.bytes"], to=TensorProto.UINT8),
+        helper.make_node("BitwiseXor", [f"{out}.bytes", f"{out}.sign"], [f"{out}.unsigned"]),
+        helper.make_node("Identity" if by_rows else "Transpose", [f"{out}.unsigned"], [f"{out}.rows"]),
+        helper.make_node("Reshape", [f"{out}.rows", f"{out}.blocks"], [f"{out}.w"]),
+        helper.make_node("Reshape", [weight.name + SCALE, f"{out}.column"], [f"{out}.scale"]),
+        helper.make_node("Expand", [f"{out}.scale", f"{out}.each"], [f"{out}.scales"]),
+        helper.make_node(
+            "MatMulNBits", [node.input[0], f"{out}.w", f"{out}.scales"], [product], domain=_DOMAIN, **sizes
+        ),
+    ]
+    return [*nodes, helper.make_node("Add", [product, node.input[2]], [out])] if has_bias else nodes
 
 
 def _product(graph: onnx.GraphProto, x: str, weight: str, out: str, ranges: Ranges) -> list[onnx.NodeProto]:

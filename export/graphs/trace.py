@@ -21,16 +21,18 @@ Method = Callable[[State], State]
 
 
 class _Method(nn.Module):
-    def __init__(self, network: Network, method: Method, names: Sequence[str]) -> None:
+    def __init__(self, network: Network | None, method: Method, names: Sequence[str]) -> None:
         super().__init__()
         self.network, self.method, self.names = network, method, names
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.method(dict(zip(self.names, tensors, strict=True))).values())
+        return tuple(self.method(dict(zip(self.names, tensors, strict=False))).values())
 
 
 def _graph(network: Network, method: Method, inputs: State, others: State) -> onnx.ModelProto:
     """Trace with `inputs`. An axis is dynamic if its size is another when the method is given `others`."""
+    # A pretrained model's weights go in as inputs, or the exporter would copy them all, and fail above 2 GB.
+    weights = network.state_dict(prefix=PREFIX, keep_vars=True) if network.pretrained else {}
     outputs = method(inputs)
     one, two = inputs | outputs, others | method(others)
     axes = {
@@ -41,21 +43,49 @@ def _graph(network: Network, method: Method, inputs: State, others: State) -> on
     with warnings.catch_warnings(), fusing(network):
         warnings.simplefilter("ignore")  # about tracing in general; the parity check tells whether this trace is right
         torch.onnx.export(
-            _Method(network, method, list(inputs)).eval(),
-            tuple(inputs.values()),
+            _Method(None if weights else network, method, list(inputs)).eval(),
+            (*inputs.values(), *weights.values()),
             file,  # type: ignore[arg-type]
-            input_names=list(inputs),
+            input_names=[*inputs, *weights],
             output_names=list(outputs),
             dynamic_axes=axes,
             opset_version=OPSET,
             do_constant_folding=False,  # so the weights stay as they are named, and every graph can share one copy
             dynamo=False,
         )
-    return made_standard(onnx.load_from_string(file.getvalue()))
+    model = onnx.load_from_string(file.getvalue())
+    for given in [given for given in model.graph.input if given.name in weights]:
+        model.graph.initializer.add(name=given.name, data_type=given.type.tensor_type.elem_type)  # for `weights.link`
+        model.graph.input.remove(given)
+    return made_standard(model)
 
 
 def _next(state: State) -> State:
     return {f"next_{name}": tensor for name, tensor in state.items()}
+
+
+def _read_graphs(network: Generator, inputs: State, others: State) -> dict[str, onnx.ModelProto]:
+    """For a deep network, whose trace takes seconds: one trace, cut down to the outputs of each graph."""
+    [capture] = network.attention_captures()
+
+    def read(given: State) -> State:
+        seen: list[Tensor] = []
+        capture.seen = seen
+        try:
+            log_probs, changed = network.step(given["tokens"], given)
+        finally:
+            capture.seen = None
+        return {"log_probs": log_probs} | _next(changed) | ({"attention": torch.stack(seen, dim=1)} if seen else {})
+
+    whole, graphs = _graph(network, read, inputs, others), {}
+    for name in ("read", "attention"):
+        if outputs := [one for one in whole.graph.output if (one.name == "attention") == (name == "attention")]:
+            graphs[name] = onnx.ModelProto()
+            graphs[name].CopyFrom(whole)
+            del graphs[name].graph.output[:]
+            graphs[name].graph.output.extend(outputs)
+    graphs["step"] = onnx.ModelProto.FromString(graphs["read"].SerializeToString())
+    return graphs
 
 
 @torch.no_grad()
@@ -87,6 +117,9 @@ def trace(network: Network, features: tuple[int, ...]) -> dict[str, onnx.ModelPr
         return state | network.step(fed(length, state)["tokens"], state)[1]
 
     states = [after(length, start(source)) for length, source in enumerate(sources, 1)]
+    if network.pretrained:
+        read = _read_graphs(network, *(fed(length, state) for length, state in enumerate(states, 2)))
+        return {"start": _graph(network, start, *sources), "select": select_graph(False), **read}
     singly = [fed(1, state) for state in states]
     at_once = singly if network.stepwise else [fed(length, state) for length, state in enumerate(states, 2)]
     graphs = {"start": _graph(network, start, *sources), "step": _graph(network, step, *singly)}

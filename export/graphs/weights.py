@@ -11,13 +11,13 @@ from pathlib import Path
 import onnx
 import torch
 from onnx import TensorProto, helper
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
 from torch import Tensor
 
 from seqdeck.engine import models
 from seqdeck.engine.config.settings import Settings
-from seqdeck.engine.errors import damaged
+from seqdeck.engine.errors import SeqdeckError, damaged
 from seqdeck.engine.models.base import Network
 from seqdeck.engine.tokenizers import Tokenizer
 from seqdeck.export.bundle.bundle import WEIGHTS
@@ -31,27 +31,48 @@ _TYPES = {"F32": TensorProto.FLOAT, "F16": TensorProto.FLOAT16, "I8": TensorProt
 def store(network: Network, folder: Path, precision: str) -> None:
     """Matrices take the precision, int8 with a scale for each row. Vectors are small, and stay as they are."""
     stored: dict[str, Tensor] = {}
+    is_pretrained = network.pretrained  # then int8 is multiplied in a way that cannot overflow, and has its full range
+    # GPT-2's layers keep their matrices transposed.
+    by_columns = {f"{name}.weight" for name, part in network.named_modules() if type(part).__name__ == "Conv1D"}
     for name, weight in network.state_dict().items():
-        if precision == "fp32" or weight.ndim < 2 or not weight.is_floating_point():
-            stored[name] = weight
+        if (
+            precision == "fp32"
+            or weight.ndim < 2
+            or not weight.is_floating_point()
+            or (is_pretrained and len(weight) == 1)
+        ):
+            stored[name] = weight.contiguous()
         elif precision == "fp16":
             stored[name] = weight.half()
         else:
-            scale = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12) / _LARGEST
+            axes = 0 if name in by_columns else tuple(range(1, weight.ndim))
+            scale = weight.abs().amax(axes, keepdim=True).clamp(min=1e-12) / (127 if is_pretrained else _LARGEST)
             stored[name], stored[name + SCALE] = (weight / scale).round().to(torch.int8), scale
-    (folder / WEIGHTS).write_bytes(save(stored))
+    (folder / WEIGHTS).touch()
+    mode = (folder / WEIGHTS).stat().st_mode  # the umask's, where safetensors makes a file private
+    try:
+        save_file(stored, folder / WEIGHTS)
+    except SafetensorError as error:
+        raise SeqdeckError(f"Cannot write the weights: {error}") from error
+    (folder / WEIGHTS).chmod(mode)
 
 
 def restore(folder: Path, settings: Settings, tokenizer: Tokenizer) -> Network:
     """The PyTorch network with the very weights that the graphs compute with."""
     network = models.build(settings, tokenizer)
-    try:
-        stored = load_file(folder / WEIGHTS)
-        scales = {name.removesuffix(SCALE): stored.pop(name) for name in list(stored) if name.endswith(SCALE)}
-        network.load_state_dict(stored | {name: stored[name] * scale for name, scale in scales.items()})
-    except (OSError, SafetensorError, RuntimeError, KeyError) as error:
-        raise damaged(folder / WEIGHTS, error) from error
+    load(network, folder)
     return network.eval()
+
+
+def load(network: Network, folder: Path) -> None:
+    """A weight at a time, so that there is never a second copy of them all."""
+    try:
+        for name, weight in network.state_dict().items():
+            with safe_open(folder / WEIGHTS, "pt") as file:
+                stored = file.get_tensor(name)
+                weight.copy_(stored * file.get_tensor(name + SCALE) if stored.dtype == torch.int8 else stored)
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise damaged(folder / WEIGHTS, error) from error
 
 
 def link(model: onnx.ModelProto, folder: Path) -> None:

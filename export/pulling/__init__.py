@@ -1,0 +1,1 @@
+"""From a transformers model, on the hub or in a folder, to a bundle."""
