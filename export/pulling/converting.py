@@ -42,7 +42,9 @@ _TRAINING = Training(
 )
 
 
-def convert(wanted: Wanted, folder: Path, tell: Tell, *, task: str = "", to_answer: bool = False, unless_commit: str = "") -> Manifest | None:
+def convert(
+    wanted: Wanted, folder: Path, tell: Tell, *, task: str = "", to_answer: bool = False, unless_commit: str = ""
+) -> Manifest | None:
     """Fill an empty folder. All that can be refused without the weights is, before they are fetched.
 
     With a `task` the model must be for it, and `to_answer` it must need no fine-tuning first. Nothing is made

@@ -18,7 +18,7 @@ def main(job: dict[str, Any]) -> None:
     os.dup2(2, 1)  # what a library prints goes to the log
 
     def send(**message: object) -> None:
-        print(json.dumps(message), file=channel, flush=True)  # noqa: T201
+        print(json.dumps(message), file=channel, flush=True)
 
     def end_with_the_parent() -> None:
         os.read(0, 1)

@@ -145,6 +145,8 @@ def save_random(kind: str, folder: Path, *, head=None, generation=None, **change
     if kind == "marian":
         model.final_logits_bias.normal_()
         generation = {"bad_words_ids": [[tokenizer.pad_token_id]]} | (generation or {})
+    if kind == "m2m_100":  # as a trained one, it writes no language token of its own accord
+        model.lm_head.weight.data[tokenizer.encoder_size :] /= 10
     if kind == "bart":
         generation = {"forced_bos_token_id": tokenizer.bos_token_id} | (generation or {})
     if model.can_generate():
