@@ -84,10 +84,11 @@ def score(conversation: Conversation, own: str) -> Replies:
 def searches_compared(turn: Turn) -> RenderableType:
     if not turn.task.searches:
         raise UsageError("A tagger has no search to compare. Name models, as in /compare tag MY-RUN.")
-    shared = {"max_tokens": turn.options.max_tokens or (_OPEN_ENDED_TOKENS if turn.task.open_ended else None)}
+    most = turn.options.max_tokens or (_OPEN_ENDED_TOKENS if turn.task.open_ended else None)
     answers = []
     for search in _SEARCHES:
-        options = replace(search, seed=turn.options.seed or 0, split=turn.options.split, **shared)
+        options = replace(search, seed=turn.options.seed or 0, max_tokens=most)
+        options = replace(options, split=turn.options.split, history=turn.options.history)
         name = remarks.search(turn.task, search).removeprefix("temperature 1.0, ")
         answers.append((name, turn.task.answer(turn.loaded.model, [turn.answer.input], options)[0].output))
     return comparison(answers)

@@ -2,15 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 
-from seqdeck.engine.runs.run import Run
 from seqdeck.tui.terminal.printing import say
+from seqdeck.workflows.pull import remove
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="its checkpoints go with it; a run that is training is refused")
+    parser.add_argument("run", metavar="NAME", help="a run, unless it is training, or a pulled model")
 
 
 def run(args: Namespace) -> int:
-    Run.open(args.run).delete()
+    remove(args.run)
     say(f"Deleted {args.run}.")
     return 0
