@@ -21,6 +21,8 @@ from seqdeck.engine.tokenizers.special import BOS, EOS, UNK
 
 _MODEL = "sentencepiece.model"
 _SPACE = "▁"
+_JOINER = "⁀"  # says that the space after it is not in the text
+_OPENER = re.compile(r"""(?:[>(\[]|(?<![^\s(\[>])["'*_]{1,3})(?=[^\W\d_]{2})""")
 _FIRST_BYTE = 4
 _FIRST_PIECE = _FIRST_BYTE + 256
 _FIT_CHARACTERS = 12_000_000  # more text than this costs time and changes few merges
@@ -29,25 +31,31 @@ _SMALL = 1_000_000  # characters of distinct text; in more, every merge is of so
 
 
 class Subwords(TextTokenizer):
-    """The first token of a text begins with a space, as every word's does."""
+    """The first token of a text begins with a space, as every word's does.
+
+    With `joins`, so does a word right after an opening quote, bracket or tag: `<b>Hund` is encoded as `<b>⁀ Hund`.
+    Otherwise it would be other tokens than the same word after a space, and far rarer ones.
+    """
 
     kind = "subwords"
 
-    def __init__(self, model: bytes) -> None:
+    def __init__(self, model: bytes, *, joins: bool = False) -> None:
         from sentencepiece import SentencePieceProcessor
 
-        self._model = model
+        self._model, self._joins = model, joins
         self._processor = SentencePieceProcessor()
         self._processor.LoadFromSerializedProto(model)
 
     @classmethod
-    def fit(cls, texts: Sequence[str], *, vocabulary: int, single_digits: bool = False) -> Self:
+    def fit(cls, texts: Sequence[str], *, vocabulary: int, single_digits: bool = False, joins: bool = False) -> Self:
         """Learn at most `vocabulary` tokens; a small corpus yields fewer, so that each is met often enough."""
         from sentencepiece import SentencePieceTrainer
 
         characters = sum(map(len, texts))
         stride = characters // _FIT_CHARACTERS + 1
         texts = [text[:4000] for text in texts[::stride]]
+        if joins:
+            texts = list(map(_with_joiners, texts))
         enough = _FIRST_PIECE + len(set().union(*texts)) + 200 + characters // _CHARACTERS_A_TOKEN
         model = io.BytesIO()
         try:
@@ -73,7 +81,9 @@ class Subwords(TextTokenizer):
             raise SeqdeckError(
                 f"A vocabulary of {vocabulary} cannot hold this text's characters. Raise it with --set vocabulary=N."
             ) from error
-        return cls(_without_rare_pieces(model.getvalue(), texts))
+        fitted = cls(_without_rare_pieces(model.getvalue(), texts))
+        fitted._joins = joins and not fitted.unseen(_JOINER)  # or the text has too few such words to learn it
+        return fitted
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -107,9 +117,21 @@ class Subwords(TextTokenizer):
         return bytes([token - _FIRST_BYTE]) if _FIRST_BYTE <= token < _FIRST_PIECE else self._texts[token].encode()
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        return [self._processor.encode(text) for text in texts]
+        return [self._processor.encode(text) for text in (map(_with_joiners, texts) if self._joins else texts)]
 
     def pieces(self, ids: Sequence[int]) -> list[str]:
+        pieces = self._decoded(ids)
+        if self._joins and _JOINER in "".join(pieces):
+            for index, piece in enumerate(pieces):
+                if piece.endswith(_JOINER):
+                    pieces[index] = piece.removesuffix(_JOINER)
+                    pieces[index + 1 : index + 2] = [one.removeprefix(" ") for one in pieces[index + 1 : index + 2]]
+        return pieces
+
+    def source_pieces(self, text: str) -> list[str]:
+        return self._decoded(self.encode([text])[0])
+
+    def _decoded(self, ids: Sequence[int]) -> list[str]:
         if min(ids, default=_FIRST_PIECE) >= _FIRST_PIECE:
             return list(map(self._texts.__getitem__, ids))
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -132,14 +154,18 @@ class Subwords(TextTokenizer):
 
     def store(self, folder: Path) -> dict[str, Any]:
         write_bytes(folder / _MODEL, self._model)
-        return {}
+        return {"joins": self._joins}
 
     @classmethod
     def restore(cls, stored: dict[str, Any], folder: Path) -> Self:
         try:
-            return cls((folder / _MODEL).read_bytes())
+            return cls((folder / _MODEL).read_bytes(), joins=stored.get("joins", False))
         except (OSError, RuntimeError) as error:
             raise damaged(folder / _MODEL, error) from error
+
+
+def _with_joiners(text: str) -> str:
+    return _OPENER.sub(f"\\g<0>{_JOINER} ", text)
 
 
 def _without_rare_pieces(model: bytes, texts: Sequence[str]) -> bytes:

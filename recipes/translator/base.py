@@ -46,7 +46,9 @@ def write_base(sets: Path, model: str, out: Path) -> None:
     small = Bundle.find(model)
     settings, small_tokenizer = small.manifest.settings.changed(SIZES), small.tokenizer()
     sides = zip(*(processing.pair(*pair, truecaser) for pair in every), strict=True)
-    tokenizer = Subwords.fit([text for side in sides for text in side], single_digits=True, **settings.tokenizer)
+    tokenizer = Subwords.fit(
+        [text for side in sides for text in side], single_digits=True, joins=True, **settings.tokenizer
+    )
     tokenizer.processing, tokenizer.truecaser = processing, truecaser
     state = weights.restore(small.folder, small.manifest.settings, small_tokenizer).state_dict()
     network = models.build(settings, tokenizer)

@@ -12,7 +12,7 @@ from recipes.translator.pairs import Pair, key
 from recipes.translator.real import Real, read_real
 
 # How often an epoch reads a set, where that is not once.
-_WEIGHTS = {"multi30k": 3, "phrases": 4} | dict.fromkeys(
+_WEIGHTS = {"multi30k": 3, "phrases": 4, "markup": 2, "copies": 2} | dict.fromkeys(
     ("news", "wmttest", "wiki", "ding_sent", "numbers", "negation"), 2
 )
 

@@ -45,3 +45,20 @@ def test_a_word_level_translator_cuts_each_side_by_its_own_language():
     french = ["L'homme qu'elle a vu hier n'est pas venu à la maison."]
     words = SpeltWords.fit(french, TARGETS, source_language="auto", target_language="auto", min_count=1)
     assert words.source_pieces("L'homme") == ["l'", "homme"]
+
+
+@cache
+def joining():
+    return Subwords.fit(
+        [*SOURCES, *(f'<b>{source}</b> "{target}"' for source, target in PAIRS)], vocabulary=400, joins=True
+    )
+
+
+def test_a_word_after_an_opening_mark_is_the_same_tokens_as_after_a_space():
+    [word] = joining().encode(["Hund"])
+    assert [ids[-len(word) :] for ids in joining().encode(["<b>Hund", 'ein "Hund', "(**Hund"])] == [word] * 3
+
+
+@given(st.text("ab <>([\"'*_é1", min_size=1))
+def test_joiners_lose_nothing(text):
+    assert "".join(joining().pieces(joining().encode([text])[0])) == " " + text
