@@ -3,7 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: run test test-corpora lint screenshots
+SIMULATOR ?= ../shared/tools/simulated-gpu/run
+SIMULATED := $(SIMULATOR) $(BIN)/python -m pytest -q -n auto --maxprocesses 4 -p tests.support.simulation -m gpu
+
+.PHONY: run test test-corpora test-simulated gpu-report lint screenshots
 
 run: .venv/installed
 	@$(BIN)/seqdeck
@@ -14,6 +17,20 @@ test: .venv/installed-dev
 # These read the real corpora from SEQDECK_DATA, and download nothing.
 test-corpora: .venv/installed-dev
 	$(PYTEST) -m corpora
+
+# The GPU tests over stand-in CUDA libraries: all as an H100, and those that depend on the precision as a T4 too.
+test-simulated: .venv/installed-dev
+ifeq ($(wildcard $(SIMULATOR)),)
+	@echo "Skipped the tests on the simulated GPU: there is no $(SIMULATOR)."
+else
+	SIM_CC=90 $(SIMULATED)
+	SIM_CC=75 $(SIMULATED) tests/engine/training/test_on_gpu.py -k 'not each_preset'
+endif
+
+# On a real GPU, within ten minutes. It writes its table into docs/gpu.md.
+gpu-report: .venv/installed-dev
+	$(BIN)/pip install ctranslate2
+	$(BIN)/python -m tests.tools.gpu_report
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

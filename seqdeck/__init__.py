@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from seqdeck.model import Model, load
     from seqdeck.scoring import evaluate
     from seqdeck.training import Run, runs, train
+    from seqdeck.workflows.doctor import doctor
 
 __all__ = [
     "Answer",
@@ -26,6 +27,7 @@ __all__ = [
     "SeqdeckError",
     "SeqdeckWarning",
     "UsageError",
+    "doctor",
     "evaluate",
     "load",
     "runs",
@@ -38,6 +40,7 @@ _MODULES = {
     "Model": "model",
     "load": "model",
     "Probe": "engine.probing.result",
+    "doctor": "workflows.doctor",
     "evaluate": "scoring",
     "Run": "training",
     "runs": "training",

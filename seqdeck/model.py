@@ -29,6 +29,7 @@ class Model:
     def __init__(self, loaded: loading.Loaded, threads: int | None = None) -> None:
         self._subject = subject_of(loaded, threads)
         self._loaded, self._model = loaded, loaded.model
+        self._note = loaded.note
         self.name = loaded.bundle.name
         self.task = loaded.bundle.task.name
         self.device = loaded.provider  # the one really in use: CPU, or CUDA:N
@@ -48,6 +49,9 @@ class Model:
         is_one = isinstance(text, str | bytes) or not isinstance(text, Iterable)
         texts = list(map(_checked, [text] if is_one else text))
         answers = self._model.task.answer(self._model, texts, options_of(search)) if texts else []
+        if self._loaded.note != self._note:  # a fast path has failed its trial
+            self._note = self._loaded.note
+            warnings.warn(self._note, SeqdeckWarning, stacklevel=2)
         if is_one and answers[0].refused:
             raise UsageError(answers[0].notes[0])
         return answers[0] if is_one else answers

@@ -1,6 +1,7 @@
 """The wall time to a validation score, beside JoeyNMT and NLTK's perceptron.
 
 python -m tests.benchmarks.training [TASK...] [--joeynmt PYTHON] [--json]
+python -m tests.benchmarks.training [TASK...] --graphs    on a GPU: a step as a CUDA graph, beside an eager one
 
 A learning rate's schedule is laid over a run's length, so seqdeck is given ever longer runs until one has the score.
 Its time is that whole command's, on a corpus that it has tokenised before. `ratio` is the peer's time over ours.
@@ -72,7 +73,23 @@ def beside_nltk():
     return soonest("tag-nltk", TASKS["tag"], tagger.accuracy(held_out), seconds, (5, 4, 3.5, 3, 2), "NLTK's perceptron")
 
 
+def beside_eager_steps(name):
+    """Milliseconds a step over the last part of a short run, by when most shapes have been captured and tried."""
+    times = []
+    for graphs in ("true", "false"):
+        train(name, "--device", "cuda", "--steps", 500, "--set", f"cuda_graphs={graphs}", "--set", "validations=1")
+        (run := Run("run")).read_on()
+        *earlier, last = run.history.steps
+        since = [one for one in earlier if one.step <= 300][-1:] or earlier[:1]
+        seconds, step = (since[0].seconds, since[0].step) if since else (0, 0)
+        times.append(1000 * (last.seconds - seconds) / (last.step - step))
+    return row(f"{name}-step", *times, "an eager step")
+
+
 def rows(args):
+    if args.graphs:
+        yield from map(beside_eager_steps, args.tasks or ["reverse", "translate"])
+        return
     for name in args.tasks or TASKS:
         if name == "translate" and args.joeynmt:
             yield beside_joey(args.joeynmt)
@@ -84,6 +101,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", metavar="TASK", help="default: all")
     parser.add_argument("--joeynmt", type=os.path.abspath, metavar="PYTHON", help="of an environment that has it")
+    parser.add_argument("--graphs", action="store_true", help="only time steps on a GPU (of reverse and translate)")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     with scratch():
@@ -92,6 +110,8 @@ def main():
             print(json.dumps(list(found)))
         for one in found:
             line = "{name:20} to {score:.4f}: {ours:6.1f} {peer:6.1f} s {ratio:6.2f}  {against}; our runs: {tries}"
+            if args.graphs:
+                line = "{name:20} {ours:6.2f} {peer:6.2f} {unit} {ratio:6.2f}  {against}"
             print(line.format(**one), flush=True)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import seqdeck as library
 from seqdeck.engine.decoding.options import Options
 from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.tasks import TASKS
@@ -135,6 +136,15 @@ def test_the_trial_catches_a_broken_replay(monkeypatch, broken, why):
     loaded = on_cuda("translate")
     assert answers_as_the_cpu_does(loaded)
     assert loaded.note.startswith("Answers do without CUDA graphs") and why in loaded.note
+
+
+def test_the_command_and_the_library_tell_of_a_trial_that_fails_during_their_answers(monkeypatch):
+    monkeypatch.setattr(replay, "_TOLERANCE", -1)
+    result = seqdeck("reverse", "--batch-size", 1, stdin="abc\n" * 4)
+    assert result.out == "cba\n" * 4 and result.err.count("Answers do without CUDA graphs") == 1
+    model = library.load("reverse")
+    with pytest.warns(library.SeqdeckWarning, match="without CUDA graphs"):
+        assert {model("abc").output for _ in range(4)} == {"cba"}
 
 
 @pytest.mark.parametrize("name", TASKS)

@@ -26,6 +26,7 @@ from seqdeck.workflows.files import check_reading
 
 if TYPE_CHECKING:
     from seqdeck.engine.data.inputs import Tokenised
+    from seqdeck.export.runtime.loading import Loaded
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -57,10 +58,18 @@ def run(args: Namespace) -> int:
     bundle = Bundle.find(args.model or task.name)
     if bundle.task is not task:
         raise UsageError(f"{bundle.name} is a model for `seqdeck {bundle.task.name}`, not for {task.name}.")
-    loaded = load(bundle, args.device, args.threads)
-    if loaded.note:
-        say(loaded.note)
+    loaded = load(bundle, args.device, args.threads, once=len(args.text) == 1)
+    if note := loaded.note:
+        say(note)
     say(remarks.origin(loaded, options))
+    status = _answer_all(loaded, document, options, args)
+    if loaded.note != note:  # a fast path has failed its trial
+        say(loaded.note)
+    return status
+
+
+def _answer_all(loaded: "Loaded", document: str | None, options: Options, args: Namespace) -> int:
+    task = loaded.bundle.task
     if document:
         from seqdeck.tui.cli import documents
 
