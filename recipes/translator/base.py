@@ -1,10 +1,9 @@
-"""`python -m recipes.translator.base SETS MODEL OUT`: a larger model to train on from, grown from a trained one.
+"""A larger model to train on from, grown from a trained one.
 
-OUT has a manifest, weights and a tokenizer, which is all that `seqdeck train --from` reads.
+Its folder has a manifest, weights and a tokenizer, which is all that `seqdeck train --from` reads.
 """
 
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,7 +58,3 @@ def write_base(sets: Path, model: str, out: Path) -> None:
         weights.store(network, folder, "fp32")
         files = {path.name: checksum(path) for path in sorted(folder.iterdir())}
         replace(small.manifest, settings=settings, text=processing, precision="fp32", files=files).save(folder)
-
-
-if __name__ == "__main__":
-    write_base(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))
