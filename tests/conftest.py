@@ -1,6 +1,7 @@
 import os
 import socket
 import tempfile
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -54,6 +55,13 @@ def home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield tmp_path / "home"
     kill_all(tmp_path / "home")
+
+
+@pytest.fixture
+def short_answers(monkeypatch):
+    """An untrained model writes on to its limit, which takes long where each operator is simulated."""
+    for task in TASKS.values():
+        monkeypatch.setattr(task, "options", lambda given, real=task.options: replace(real(given), max_tokens=3))
 
 
 def pytest_runtest_setup(item):

@@ -1,6 +1,8 @@
 """A bundle's graphs on a GPU, where what counts is launches and copies to the host."""
 
+import filecmp
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -40,11 +42,18 @@ class _CudaGraphs(Graphs):
         return Graph(path, self._device, model.SerializeToString(), captures=captures)
 
     def scorer(self, name: str) -> Scorer:
+        if name not in self._scorers and name == "read" and self._read_is_step():
+            self._scorers[name] = self.scorer("step")  # which spares the GPU a second copy of the weights
         if name not in self._scorers:
             fast = None if self._device.exact else self._fast_path(name)
             self.fast_paths += [fast] if fast else []
             self._scorers[name] = fast or self[name]
         return self._scorers[name]
+
+    def _read_is_step(self) -> bool:
+        with suppress(FileNotFoundError):  # a run that is training may have replaced them
+            return filecmp.cmp(self._folder / "read.onnx", self._folder / "step.onnx", shallow=False)
+        return False
 
     def _fast_path(self, name: str) -> InFp16 | Replayed | None:
         path = self._folder / f"{name}.onnx"

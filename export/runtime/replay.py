@@ -19,9 +19,10 @@ from seqdeck.export.runtime.graph import GPU_LOCK, Graph
 
 Values = Mapping[str, Any]
 
-_EAGER_RUNS = 2  # of a shape before it is captured, which costs several steps
+EAGER_RUNS = 8  # of a shape before it is captured: capturing and trying it costs about as many steps
 _TRIALS = 2  # for each capture, so that one has other inputs than it was captured with
-_MOST_ROWS = 16  # a larger batch gains little, and its shapes seldom come back
+_FIRST_CAPTURES = 8  # each of which has all the earlier ones tried again
+_MOST_TOKENS = 16  # fed at once; a larger batch gains little, and its shapes seldom come back
 _MOST_CAPTURES, _MOST_BYTES = 1024, 256 << 20
 _TOLERANCE = 1e-4
 
@@ -90,11 +91,12 @@ class Replayed:
         self._captures: dict[Hashable, list[_Capture]] = {}
         self._inputs: dict[Hashable, _Buffer] = {}
         self._count = self._bytes = 0
+        self._is_capturable = True
         self.uses = 0  # not counting the trials
         self.failure = ""
 
     def __call__(self, values: Values, fetch: Collection[str]) -> dict[str, Any]:
-        if self.failure or len(values["tokens"]) > _MOST_ROWS:
+        if self.failure or not self._is_capturable or values["tokens"].size > _MOST_TOKENS:
             return self._eager(values, fetch)
         # ONNX Runtime keeps its captures by thread.
         key = (threading.get_ident(), values["count"].item(), *(_shape(values[name]) for name in self._eager.inputs))
@@ -116,7 +118,7 @@ class Replayed:
         if len(self._runs) > 16 * _MOST_CAPTURES:
             self._runs.clear()
         self._runs[key] += 1
-        return self._runs[key] > _EAGER_RUNS
+        return self._runs[key] > EAGER_RUNS
 
     def _trial(self, key: Hashable, capture: _Capture | None, values: Values, expected: Values) -> None:
         try:
@@ -126,7 +128,10 @@ class Replayed:
             if not all(np.allclose(found[name], _array(expected[name]), atol=_TOLERANCE) for name in expected):
                 self.failure = "a replayed step differed from an eager one"
         except Exception as error:  # ONNX Runtime's errors have no common base
-            self.failure = f"a step could not be captured ({str(error).strip()[-200:]})"
+            if "cannot use the graph capture" in str(error):  # it has work for the host, as transformers' models do
+                self._is_capturable = False
+            else:
+                self.failure = f"a step could not be captured ({str(error).strip()[-200:]})"
         if self.failure:
             self._capturing, self._captures, self._inputs = None, {}, {}
 
@@ -141,9 +146,10 @@ class Replayed:
         capture = _Capture(graph, self._count, inputs, values, like)
         self._count += 1
         self._bytes += sum(one.value.tensor_size_in_bytes() for one in capture.outputs.values())
-        # Capturing may reuse memory that an earlier capture still reads, so each must prove itself again.
-        for earlier in (one for captures in self._captures.values() for one in captures):
-            earlier.trials_left = max(1, earlier.trials_left)
+        # If capturing reuses memory that an earlier capture still reads, that shows among the first few.
+        if self._count <= _FIRST_CAPTURES:
+            for earlier in (one for captures in self._captures.values() for one in captures):
+                earlier.trials_left = max(1, earlier.trials_left)
         self._captures.setdefault(key, []).append(capture)
         return capture
 

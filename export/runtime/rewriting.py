@@ -37,8 +37,10 @@ def to_fp16(model: onnx.ModelProto) -> None:
     """
     graph, nodes = model.graph, []
     constants, halves = {tensor.name for tensor in graph.initializer}, set()
+    # ONNX Runtime fuses a transpose, a cast and a product into nodes that it then cannot run.
+    transposed = {node.output[0] for node in graph.node if node.op_type == "Transpose"}
     for node in graph.node:
-        if node.op_type in _PRODUCTS and node.input[1] in constants:
+        if node.op_type in _PRODUCTS and node.input[1] in constants and node.input[0] not in transposed:
             for name in (name for name in node.input if name not in halves):
                 halves.add(name)
                 nodes.append(helper.make_node("Cast", [name], [f"{name}/fp16"], to=TensorProto.FLOAT16))

@@ -97,6 +97,7 @@ class _Box:
         """The translator is small, and is taken for large to try fp16."""
         loaded = self._translator_on_gpu()
         from seqdeck.export.runtime.cuda_backend import open_on_cuda
+        from seqdeck.export.runtime.replay import EAGER_RUNS
 
         gpu, size = int(loaded.provider.partition(":")[2]), loaded.model.tokenizer.sizes[1]
         plain, fast = (
@@ -107,7 +108,7 @@ class _Box:
         expected = task.answer(_on_cpu(loaded), [task.example], _GREEDY)
         for backend in (fast, plain):
             ask = partial(task.answer, replace(loaded.model, network=backend), [task.example], _GREEDY)
-            for _ in range(6):  # by then the trials are over
+            for _ in range(EAGER_RUNS + 4):  # by then the trials are over
                 _compare(ask(), expected, 0.02 if large else 1e-3)
             times.append(1000 * _seconds(ask) / (len(expected[0].pieces) + 1))
         _expect(not fast.graphs.failures, " ".join(fast.graphs.failures))

@@ -43,13 +43,13 @@ def test_answers_that_differ_from_the_cpus_are_a_failure(monkeypatch):
 
 
 @pytest.mark.gpu
-def test_every_check_passes_on_a_gpu(monkeypatch):
+def test_every_check_passes_on_a_gpu(monkeypatch, short_answers):
     monkeypatch.setattr(box_check, "STEPS", 4)
     assert [str(check) for check in box_check.run_checks("auto", None) if check.result != "passed"] == []
 
 
 @pytest.mark.gpu
 def test_a_fast_path_that_fails_its_trial_is_a_failure(monkeypatch):
-    monkeypatch.setattr(replay, "_TOLERANCE", -1)
+    monkeypatch.setattr(replay._Buffer, "fill", lambda *_: None)
     checks = (check for check in box_check.run_checks("auto", None) if check.name == "answer: CUDA graphs")
     assert "differed" in next(checks).detail

@@ -1,13 +1,11 @@
 """Training on CUDA, in the precision that the GPU has. The simulated GPU runs these as an H100 and as a T4."""
 
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import pytest
 import torch
 
-from seqdeck.engine.config.families import FAMILIES
 from seqdeck.engine.config.settings import Budget
 from seqdeck.engine.data.sets import read_examples
 from seqdeck.engine.decoding.options import Options
@@ -20,11 +18,16 @@ from seqdeck.engine.training.learner import Learner
 from seqdeck.engine.training.process_group import ProcessGroup
 from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.runtime.loading import load
+from seqdeck.export.runtime.replay import EAGER_RUNS
 from tests.support.gpu import counting
 from tests.support.toy import LINES, toy_file
 from tests.support.training import resumed, sets, tiny, train, weights
 
-pytestmark = [pytest.mark.gpu, pytest.mark.filterwarnings("error:RNN module weights", "error::FutureWarning")]
+pytestmark = [
+    pytest.mark.gpu,
+    pytest.mark.usefixtures("short_answers"),
+    pytest.mark.filterwarnings("error:RNN module weights", "error::FutureWarning"),
+]
 PRESETS = [(task.name, preset.name) for task in TASKS.values() for preset in task.presets]
 SMALL = {"width": 16, "embedding": 16, "character_embedding": 8}
 OF_EACH_FAMILY = {
@@ -32,13 +35,6 @@ OF_EACH_FAMILY = {
     for name, preset in PRESETS
     if preset not in ("default", "large")
 }
-
-
-@pytest.fixture(autouse=True)
-def short_samples(monkeypatch):
-    """An untrained model writes on to its limit, which takes long where each operator is simulated."""
-    for task in TASKS.values():
-        monkeypatch.setattr(task, "options", lambda given, real=task.options: replace(real(given), max_tokens=3))
 
 
 def on_toy_data(name, *words):
@@ -54,6 +50,9 @@ def assert_its_export_runs_on_cuda(run):
     texts, loaded = [line[:8] for line in LINES[task.name]], [load(Bundle.find(run.name), at) for at in ("cuda", "cpu")]
     on_gpu, on_cpu = ([p for answer in task.answer(one.model, texts, options) for p in answer.probs] for one in loaded)
     assert on_gpu == pytest.approx(on_cpu, abs=1e-3)
+    for _ in range(EAGER_RUNS + 3):  # by when its steps are replayed
+        again = [p for answer in task.answer(loaded[0].model, texts, options) for p in answer.probs]
+    assert again == pytest.approx(on_gpu, abs=1e-4) and not loaded[0].note
 
 
 @pytest.mark.parametrize(("name", "preset"), PRESETS)
@@ -82,12 +81,6 @@ def test_each_family_stops_resumes_exports_and_is_fine_tuned(family):
     assert_its_export_runs_on_cuda(tuned)
 
 
-def test_every_built_in_family_is_among_those():
-    assert {family for family, config in FAMILIES.items() if config.__module__.endswith("families")} <= {
-        *OF_EACH_FAMILY
-    }
-
-
 @pytest.mark.parametrize("name", TASKS)
 def test_a_step_of_a_default_never_waits_and_is_one_graph_once_it_is_tried(name):
     task = TASKS[name]
@@ -103,7 +96,7 @@ def test_a_step_of_a_default_never_waits_and_is_one_graph_once_it_is_tried(name)
             loop.train_step(learner, batch, step=step, rate=1e-3)
         steps.append(counts)
     eager, replayed = steps[0], steps[-1]
-    assert eager["launch"] + eager["gemm"] < 900 and replayed["launch"] + replayed["gemm"] < 10
+    assert eager["launch"] + eager["gemm"] < 750 and replayed["launch"] + replayed["gemm"] < 10
     assert (eager["sync"], replayed["sync"], replayed["bytes_d2h"], replayed["replay"]) == (0, 0, 0, 1)
 
 

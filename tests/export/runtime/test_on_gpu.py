@@ -43,6 +43,11 @@ def uses(loaded):
     return sum(fast.uses for fast in loaded.model.network.graphs.fast_paths)
 
 
+@pytest.fixture(autouse=True)
+def early_captures(monkeypatch):
+    monkeypatch.setattr(replay, "EAGER_RUNS", 2)
+
+
 @pytest.fixture
 def sessions(monkeypatch):
     """The providers of each session that is opened."""
@@ -86,7 +91,7 @@ def test_a_beam_copies_under_a_hundredth_of_its_scores_to_the_host():
     assert counts["bytes_d2h"] < all_scores / 100
 
 
-@pytest.mark.parametrize(("name", "most_launches"), [("reverse", 60), ("translate", 90), ("continue", 160)])
+@pytest.mark.parametrize(("name", "most_launches"), [("reverse", 60), ("translate", 80), ("continue", 120)])
 def test_the_launches_and_bytes_of_a_written_token(name, most_launches):
     stepper, token = on_cuda(name).model.stepper, np.array([[5]])
     state = stepper.step(token, stepper.start(np.array([[5, 6, 2]])))[1]
@@ -139,7 +144,7 @@ def test_the_trial_catches_a_broken_replay(monkeypatch, broken, why):
 
 
 def test_the_command_and_the_library_tell_of_a_trial_that_fails_during_their_answers(monkeypatch):
-    monkeypatch.setattr(replay, "_TOLERANCE", -1)
+    monkeypatch.setattr(replay._Buffer, "fill", lambda *_: None)
     result = seqdeck("reverse", "--batch-size", 1, stdin="abc\n" * 4)
     assert result.out == "cba\n" * 4 and result.err.count("Answers do without CUDA graphs") == 1
     model = library.load("reverse")
