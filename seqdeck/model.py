@@ -4,6 +4,7 @@ import copy
 import os
 import unicodedata
 import warnings
+from collections import deque
 from collections.abc import Iterable, Iterator
 from numbers import Integral
 from pathlib import Path
@@ -14,10 +15,12 @@ from seqdeck.engine.errors import SeqdeckWarning, UsageError, as_our_errors
 from seqdeck.engine.probing import views
 from seqdeck.engine.probing.result import Probe
 from seqdeck.engine.tasks.answers import Answer
-from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.engine.tasks.dialogue import Dialogue
+from seqdeck.engine.text.chat import Message
 from seqdeck.export.runtime import loading
 from seqdeck.search import Search, options_of
 from seqdeck.workflows.probe import ablated, subject_of
+from seqdeck.workflows.pull import find
 
 if TYPE_CHECKING:
     from seqdeck.engine.documents.translating import Document
@@ -61,6 +64,12 @@ class Model:
         if refusal := self._model.task.refusal(text := _checked(text)):
             raise UsageError(refusal.notes[0])
         return self._model.task.stream(self._model, text, options_of(search))
+
+    def chat(self, system: str = "") -> "Chat":
+        """A conversation, for a model that has a chat template."""
+        if not self._model.tokenizer.processing.chat_template:
+            raise UsageError(f"{self.name} has no chat template.")
+        return Chat(self, system)
 
     def document(self, text: str | os.PathLike[str], format: str | None = None, **search: Unpack[Search]) -> "Document":
         """Translate a document, or the file at a path, and keep its form: `text`, `markdown` or `srt`.
@@ -120,6 +129,33 @@ class Model:
         return changed
 
 
+class Chat:
+    """Each call is the user's next message. The model keeps its cache from one to the next."""
+
+    def __init__(self, model: Model, system: str) -> None:
+        self._model, self._dialogue = model._model, Dialogue(_checked(system))
+
+    @property
+    def messages(self) -> list[Message]:
+        """What the user and the model have said, each with a `role` and a `content`."""
+        return list(self._dialogue.messages)
+
+    def __call__(self, text: str, **search: Unpack[Search]) -> Answer:
+        return deque(self.stream(text, **search), maxlen=1)[0]
+
+    def stream(self, text: str, **search: Unpack[Search]) -> Iterator[Answer]:
+        """The reply as it grows. One that is not read to its end is forgotten."""
+        options = self._dialogue.options(options_of(search))
+        for answer in self._model.task.stream(self._model, _checked(text), options):
+            if answer.refused:
+                raise UsageError(answer.notes[0])
+            yield answer
+        self._dialogue.add(options, answer)
+
+    def clear(self) -> None:
+        self._dialogue.clear()
+
+
 def _checked(text: object) -> str:
     """With its accents composed, as every front gives it."""
     if not isinstance(text, str):
@@ -128,10 +164,11 @@ def _checked(text: object) -> str:
 
 
 def load(model: str | os.PathLike[str], *, device: str = "auto", threads: int | None = None) -> Model:
-    """`model` is a task's name for the model that ships with seqdeck, a run's name, or a bundle's folder."""
+    """`model` is a task's name for the model that ships with seqdeck, a run's or a pulled model's name, or a bundle's
+    folder. `hf:ORG/NAME` is pulled if it is not here yet."""
     hardware.check_device(device, threads)
     with as_our_errors():
-        loaded = loading.load(Bundle.find(name_of(model)), device, threads)
+        loaded = loading.load(find(name_of(model)), device, threads)
     if loaded.note:
         warnings.warn(loaded.note, SeqdeckWarning, stacklevel=2)
     return Model(loaded, threads)

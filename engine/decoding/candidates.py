@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from seqdeck.engine.data.ragged import Floats, Ids
-from seqdeck.engine.decoding.interface import Prompt, Stepper, feed, is_on_gpu, sources_of
+from seqdeck.engine.decoding.cache import Snapshot
+from seqdeck.engine.decoding.interface import Prompt, Stepper, feed, is_on_gpu, read_all_but_last
 from seqdeck.engine.decoding.options import Options
 
 _LONGEST_SHORTLIST = 1024
@@ -22,11 +23,11 @@ class Candidates:
         self._model, self._prompts, self._options = model, prompts, options
         needs_total_mass = options.samples or options.top_p is not None or options.nucleus is not None
         self._gpu = model if is_on_gpu(model) and (options.top_k or not needs_total_mass) else None
+        self._cache, self._read = prompts[0].cache if len(prompts) == 1 else None, tuple(prompts[0].prefix)
 
     def first(self) -> Found:
         """Read the prompts, whose prefixes have one length."""
-        state = self._model.start(sources_of(self._prompts))
-        prefixes = np.array([prompt.prefix for prompt in self._prompts], np.int64)
+        prefixes, state = read_all_but_last(self._model, self._prompts, self._cache)
         if self._gpu and (count := self._count(0)):
             *earlier, last = np.hsplit(prefixes, prefixes.shape[1]) if self._gpu.stepwise else [prefixes]
             for tokens in earlier:
@@ -37,10 +38,16 @@ class Candidates:
 
     def after(self, tokens: Ids, state: Any, *, written: int) -> Found:
         """Feed the last (rows, 1) of the tokens that have been written."""
+        ids = None
         if self._gpu and (count := self._count(written)):
-            return self._gpu.likeliest(tokens, state, count)
-        log_probs, state = self._model.step(tokens, state)
-        return log_probs[:, 0], None, state
+            log_probs, ids, state = self._gpu.likeliest(tokens, state, count)
+        else:
+            stepped, state = self._model.step(tokens, state)
+            log_probs = stepped[:, 0]
+        if self._cache and self._options.width == 1:
+            self._read += (tokens.item(),)
+            self._cache.after = Snapshot(self._model, self._read, state)
+        return log_probs, ids, state
 
     def _count(self, written: int) -> int | None:
         """How long a shortlist must be at this position; None if none will do."""

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple, NoReturn
 
 from seqdeck.engine.errors import SeqdeckError
 
-ROLES = ("system", "user", "assistant")
-
 
 class Message(NamedTuple):
     role: str

@@ -1,5 +1,6 @@
 """The tokenizer of a pretrained tagger, which reads subwords. A word's tag is that of its first."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain
@@ -47,6 +48,11 @@ class PretrainedWords(WordFeatures):
     @property
     def sizes(self) -> tuple[int, int]:
         return self._size, len(self.tags)
+
+    def with_tags(self, tags: list[str]) -> Self:
+        changed = copy.copy(self)
+        changed.tags = tags
+        return changed
 
     def name(self, token: int) -> str:
         return self._codec.entry(token)

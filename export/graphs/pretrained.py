@@ -108,8 +108,9 @@ def write_and_check(network: Network, tokenizer: Tokenizer, folder: Path, precis
 
 def _check(folder: Path, rows: Rows, expected: Floats, on_stored: Floats, precision: str) -> dict[str, Any]:
     try:
-        exported = _exported(open_backend(folder, Device(exact=True)), rows)
-        on_cpu = _exported(open_backend(folder, Device()), rows) if precision == "int8" else exported
+        frugal = Device(exact=True, large=True, folds=False, packs=False)
+        exported = _exported(open_backend(folder, frugal), rows)
+        on_cpu = _exported(open_backend(folder, Device(large=True)), rows) if precision == "int8" else exported
     except Exception as error:  # ONNX Runtime's errors have no common base
         raise SeqdeckError(f"The export failed: ONNX Runtime cannot run the graphs: {error}") from error
     return parity.compare(

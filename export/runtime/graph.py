@@ -14,6 +14,7 @@ from seqdeck.engine.errors import SeqdeckError
 
 CUDA = "CUDAExecutionProvider"
 GPU_LOCK = threading.RLock()  # while one thread captures a CUDA graph, no other may allocate
+_MOST_THREADS = 8  # for one product; by then it waits for memory
 _FETCHED = ("log_probs", "attention", "characters")
 
 ort.set_default_logger_severity(4)  # it logs in colour to standard error, over the app; failures are raised anyway
@@ -28,6 +29,10 @@ class Device:
     gpu: int | None = None
     threads: int | None = None
     exact: bool = False  # whether to pass over the graphs that compute in int8, and a GPU's fast paths
+    large: bool = False  # whether the model's products are worth sharing out among the cores
+    # How a CPU takes the weights. With neither, it multiplies by them where they lie in their file.
+    folds: bool = True  # whether it computes at load what depends on them alone, as dequantizing does
+    packs: bool = True  # whether it copies them into the layout that is quickest to multiply by
 
     @property
     def quantized(self) -> bool:
@@ -35,7 +40,9 @@ class Device:
 
     @property
     def workers(self) -> int:
-        return 1 if self.gpu is not None else self.threads or min(hardware.cores(), hardware.MOST_WORKERS)
+        if self.gpu is not None or self.large:
+            return 1
+        return self.threads or min(hardware.cores(), hardware.MOST_WORKERS)
 
 
 class Graph:
@@ -48,7 +55,7 @@ class Graph:
         if rewritten:
             options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(path.parent))
         if device.gpu is None:
-            self.session = ort.InferenceSession(rewritten or path, options, ["CPUExecutionProvider"], enable_fallback=0)
+            self.session = _on_cpu(rewritten or path, options, device)
         else:
             self.session = _on_cuda(rewritten or path, options, device.gpu, captures)
         self.inputs: dict[str, list[int | str]] = {node.name: node.shape for node in self.session.get_inputs()}
@@ -85,6 +92,18 @@ class Graph:
             binding.bind_output(name, *(("cpu", 0) if name in fetch else self.location))
         self.session.run_with_iobinding(binding)
         return dict(zip(self.keys, binding.get_outputs(), strict=True))
+
+
+def _on_cpu(model: Path | bytes, options: Any, device: Device) -> Any:
+    if device.large:
+        options.intra_op_num_threads = device.threads or min(hardware.cores(), _MOST_THREADS)
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # each graph has threads of its own
+    if not device.packs:
+        options.add_session_config_entry("session.disable_prepacking", "1")
+    left_out = [] if device.folds else ["ConstantFolding"]
+    return ort.InferenceSession(
+        model, options, ["CPUExecutionProvider"], enable_fallback=0, disabled_optimizers=left_out
+    )
 
 
 def _on_cuda(model: Path | bytes, options: Any, gpu: int, captures: bool) -> Any:

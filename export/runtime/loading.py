@@ -7,7 +7,7 @@ import numpy as np
 
 from seqdeck.engine import hardware
 from seqdeck.engine.data.ragged import Floats
-from seqdeck.engine.errors import SeqdeckError
+from seqdeck.engine.errors import SeqdeckError, UsageError
 from seqdeck.engine.runs.liveness import is_live
 from seqdeck.engine.tasks import Model
 from seqdeck.engine.tokenizers import Tokenizer
@@ -37,6 +37,9 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None, *, on
     """With `once` it is for a single text, which the CPU answers from a small model before CUDA would have started."""
     hardware.check_device(device)
     tokenizer, problems = bundle.tokenizer(), []
+    if not tokenizer.sizes[1]:
+        advice = f"`seqdeck train tag --from {bundle.name} --data FILE` teaches it yours"
+        raise UsageError(f"{bundle.name} is an encoder with no tags yet. {advice}.")
     stays_on_cpu = device == "auto" and ((once and bundle.manifest.weights < LARGE) or not hardware.offers_a_gpu())
 
     def loaded(backend: OnnxStepper | OnnxLabeller, provider: str, fallback: str = "") -> Loaded:
@@ -50,7 +53,7 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None, *, on
             return loaded(_on_cuda(bundle, tokenizer, index), f"CUDA:{index}")
         except Exception as error:  # ONNX Runtime's errors have no common base
             problems.append(cuda.diagnose(index, error))
-    on_cpu = _on_cpu(bundle, tokenizer, threads)  # first, so that a damaged bundle is not blamed on the GPU
+    on_cpu = _on_cpu(bundle, tokenizer, _cpu(bundle, threads, once))  # so that a damaged bundle is not blamed on a GPU
     if not problems:
         return loaded(on_cpu, "CPU")
     if device != "auto":
@@ -58,9 +61,18 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None, *, on
     return loaded(on_cpu, "CPU", f"There is a GPU, but this runs on the CPU: {problems[0]}")
 
 
-def _on_cpu(bundle: Bundle, tokenizer: Tokenizer, threads: int | None) -> OnnxStepper | OnnxLabeller:
+def _cpu(bundle: Bundle, threads: int | None, once: bool) -> Device:
+    """Packing a large model's weights takes as long as it saves over a hundred tokens, but over far fewer of a beam."""
+    manifest = bundle.manifest
+    if manifest.weights < LARGE or (search := manifest.settings.model.search_defaults) is None:
+        return Device(None, threads)
+    rounded = manifest.precision != "fp32"
+    return Device(None, threads, large=True, folds=rounded, packs=rounded or not once or "beam" in search)
+
+
+def _on_cpu(bundle: Bundle, tokenizer: Tokenizer, device: Device) -> OnnxStepper | OnnxLabeller:
     try:
-        backend = open_backend(bundle.folder, Device(None, threads))
+        backend = open_backend(bundle.folder, device)
         _try_out(backend, bundle, tokenizer)
     except Exception as error:
         if hardware.is_out_of_memory(error):

@@ -29,11 +29,11 @@ def listed_models() -> list[ModelInfo]:
     found = []
     for name in model_names():
         with suppress(SeqdeckError, OSError):
-            found.append(_info(Bundle.find(name)))
+            found.append(info_of(Bundle.find(name)))
     return found
 
 
-def _info(bundle: Bundle) -> ModelInfo:
+def info_of(bundle: Bundle) -> ModelInfo:
     manifest, origin = bundle.manifest, bundle.manifest.origin
     kind = "shipped" if bundle.name in TASKS else "pulled" if origin else "trained"
     if origin:

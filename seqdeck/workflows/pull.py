@@ -59,8 +59,16 @@ def finding(model: str, *, task: str = "", to_train: bool = False) -> Pulling:
     return Bundle.find(model)
 
 
-def pulling(wanted: Wanted, name: str | None = None, *, task: str = "", to_answer: bool = False) -> Pulling:
-    """A model that was pulled from the same repository under that name is replaced, once the new one is whole."""
+def find(model: str, *, task: str = "", to_train: bool = False) -> Bundle:
+    """The same, in silence."""
+    return finish(finding(model, task=task, to_train=to_train))
+
+
+def pulling(wanted: Wanted, name: str | None = None, *, task: str | None = None, to_answer: bool = False) -> Pulling:
+    """A model that was pulled from the same repository under that name is replaced, once the new one is whole.
+
+    A `task` is given, if only an empty one, where the model is pulled on its first use.
+    """
     from filelock import FileLock, Timeout
 
     wanted = _checked(wanted)
@@ -73,10 +81,12 @@ def pulling(wanted: Wanted, name: str | None = None, *, task: str = "", to_answe
                 yield News("Waiting for another pull to end")
         for stale in pulled_home().glob(DRAFTS):
             discard(stale)
+        if task is not None and (meanwhile := Bundle.pulled_from(wanted.source)):
+            return meanwhile
         name = _named(wanted, name)
         out, new, old = (pulled_home() / one for one in (name, DRAFTS.replace("*", "new"), DRAFTS.replace("*", "old")))
         origin = Bundle.open(out).manifest.origin if out.exists() else None
-        job = {"wanted": asdict(wanted), "task": task, "to_answer": to_answer}
+        job = {"wanted": asdict(wanted), "task": task or "", "to_answer": to_answer}
         job["unless_commit"] = origin.commit if origin and origin.wanted == wanted and _is_whole(out) else ""
         held.callback(discard, new)
         with appearing(new) as folder:

@@ -22,11 +22,12 @@ from seqdeck.tui.app.page import Page
 from seqdeck.tui.app.prompt import Prompt
 from seqdeck.tui.app.transcript import Transcript
 from seqdeck.tui.chat import rendering
-from seqdeck.tui.chat.commands import COMMANDS, described_models, respond
+from seqdeck.tui.chat.commands import COMMANDS, respond
 from seqdeck.tui.chat.conversation import Conversation
 from seqdeck.tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Reply, Show
 from seqdeck.tui.terminal.styled import text
 from seqdeck.tui.views import remarks
+from seqdeck.workflows.listing import listed_models
 
 _HINT = "Type or click one. / lists the commands, and F4 walks through an answer."
 _SEARCHES = (
@@ -39,6 +40,7 @@ _SEARCHES = (
     ("top-k 40", "sample among the 40 likeliest tokens"),
     ("top-p 0.9", "sample within 90% of the probability"),
 )
+_PULL = "pull…"
 _METHOD = ("temperature", "top-k", "top-p", "nucleus", "beam", "n-best")
 
 
@@ -98,7 +100,7 @@ class ChatTab(Page):
         self.take_focus(self.prompt)
 
     def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
-        self.submit(message.entry if message.entry.strip() else self._conversation.task.example)
+        self.submit(message.entry if message.entry.strip() else self._conversation.example)
 
     def on_transcript_example_clicked(self, message: Transcript.ExampleClicked) -> None:
         self.submit(message.line)
@@ -162,7 +164,7 @@ class ChatTab(Page):
 
     def _show_state(self) -> None:
         chat = self._conversation
-        search = remarks.search(chat.task, chat.options) or "no search"
+        search = remarks.search(chat.task, chat.search) or "no search"
         for kind, label in (
             ("task", chat.task.name),
             ("model", remarks.model_name(chat.model_name)),
@@ -173,8 +175,7 @@ class ChatTab(Page):
                 button.label = shown
                 button.refresh(layout=True)
         self.query_one("#provider", Static).update(chat.provider)
-        self.prompt.placeholder = chat.task.example
-        self.prompt.border_title = chat.task.about
+        self.prompt.placeholder, self.prompt.border_title = chat.example, text(chat.about)
 
     def action_cancel(self) -> None:
         if self.prompt.dropdown.display:
@@ -197,13 +198,20 @@ class ChatTab(Page):
             tasks = [(name, task.about) for name, task in TASKS.items()]
             self._offer("Task", tasks, chat.task.name, lambda name: self.submit(f"/{name}"))
         elif kind == "model":
-            models = [(name, f"{task}: {about}") for name, task, about in described_models()]
-            self._offer("Model", models, chat.model_name, lambda name: self.submit(f"/model {name}"))
+            models = [(one.name, f"{one.task}: {one.about}") for one in listed_models()]
+            self._offer("Model", [*models, (_PULL, "any model from Hugging Face")], chat.model_name, self._pick_model)
         else:
-            self._offer("Sampling", _SEARCHES, remarks.search(chat.task, chat.options), self._pick_search)
+            self._offer("Sampling", _SEARCHES, remarks.search(chat.task, chat.search), self._pick_search)
 
     def _offer(self, title: str, choices: Sequence[tuple[str, str]], current: str, then: Callable[[str], None]) -> None:
         self.app.push_screen(Picker(title, choices, current), lambda name: then(name) if name else None)
+
+    def _pick_model(self, name: str) -> None:
+        if name == _PULL:
+            self.prompt.clear()
+            self.prompt.insert("/pull hf:")
+        else:
+            self.submit(f"/model {name}")
 
     def _pick_search(self, name: str) -> None:
         """Shown as the command that it is, which teaches the command."""

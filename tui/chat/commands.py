@@ -17,8 +17,8 @@ from seqdeck.engine.probing import saving
 from seqdeck.engine.probing.views import VIEWS, view_named
 from seqdeck.engine.tasks import TASKS
 from seqdeck.engine.text.lines import split_lines
-from seqdeck.export.bundle.bundle import Bundle, model_names
-from seqdeck.tui.chat import inspecting, probing, rendering
+from seqdeck.export.bundle.bundle import model_names
+from seqdeck.tui.chat import inspecting, models, probing, rendering
 from seqdeck.tui.chat.conversation import Conversation
 from seqdeck.tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
 from seqdeck.tui.chat.saving import save
@@ -87,6 +87,8 @@ def about(typed: str, choice: str) -> str:
 
 def _ask(conversation: Conversation, entry: str) -> Replies:
     lines = split_lines(entry)
+    if lines[1:] and conversation.task.searches and conversation.loaded().bundle.manifest.text.verbatim:
+        lines = ["\n".join(lines)]
     if lines[1:] and conversation.task.name == "translate":
         from seqdeck.engine.documents.translating import unwrapped
 
@@ -105,30 +107,6 @@ def _switch(task: str, conversation: Conversation, entry: str) -> Replies:
         yield Show(text(f"Type to {conversation.task.about}, such as: {conversation.task.example}", "dim"))
 
 
-def _model(conversation: Conversation, name: str) -> Replies:
-    if name.strip():
-        conversation.choose(path_of(name))
-        yield from conversation.wake()
-        origin = remarks.origin(conversation.loaded(), conversation.options)
-        yield Show(text(f"Now talking to {origin}. Try: {conversation.task.example}", "dim"))
-        return
-    listing = table("", "model", "task", "about")
-    for model, task, what in described_models():
-        listing.add_row("▸" * (model == conversation.model_name), text(model), task, text(what, "dim"))
-    yield Show(listing)
-
-
-def described_models() -> Iterable[tuple[str, str, str]]:
-    """The name, the task and a few words for each model that opens."""
-    for name in model_names():
-        try:
-            found = Bundle.find(name).manifest
-        except SeqdeckError:
-            continue
-        what = "shipped" if name in TASKS else f"{found.preset}, step {found.step:,}"
-        yield name, found.task, f"{what}, on {found.corpus or 'your data'}"
-
-
 def _set(conversation: Conversation, argument: str) -> Replies:
     words = argument.replace("=", " ").split()
     if words == ["default"]:
@@ -138,10 +116,10 @@ def _set(conversation: Conversation, argument: str) -> Replies:
     else:
         conversation.options = conversation.options.with_texts(zip(words[::2], words[1::2], strict=True))
     if words:
-        search = remarks.search(conversation.task, conversation.options)
+        search = remarks.search(conversation.task, conversation.search)
         yield Show(text(f"Search: {search}." if search else "Set. Tagging has no search, so it is as before.", "dim"))
         return
-    listing, given = table("option", "value", ""), conversation.task.options(conversation.options).given()
+    listing, given = table("option", "value", ""), conversation.task.options(conversation.search).given()
     for name, option in NUMBERS.items():
         listing.add_row(name, str(given.get(name, "-")), text(option.metadata["about"], "dim"))
     listing.add_row("split", "on" if conversation.options.split else "off", text("translate by sentence", "dim"))
@@ -164,7 +142,8 @@ def _example(conversation: Conversation, argument: str) -> Replies:
         raise unknown("part", part, _PARTS)
     task, corpus = conversation.task, conversation.loaded().bundle.manifest.corpus
     if corpus is None:
-        raise SeqdeckError("This model was trained on your own data, which its bundle does not hold.")
+        data = "its maker's data" if conversation.loaded().bundle.manifest.origin else "your own data"
+        raise SeqdeckError(f"This model was trained on {data}, which its bundle does not hold.")
     yield Show(text(f"{'Reading' if task.corpus(corpus).is_here else 'Downloading'} {corpus}…", "dim"), draft=True)
     question, reference = task.question(random.choice(getattr(_splits(task.name, corpus), part)))
     yield Show(text(f"From the {part} part of {corpus}: ", "dim") + text(question))
@@ -207,6 +186,7 @@ def _train_takes_path(before: list[str]) -> bool:
 def _retry(conversation: Conversation, _: str) -> Replies:
     last = conversation.last
     conversation.task = last.task
+    conversation.dialogue.go_back_to(last.options)
     yield from conversation.ask(last.answer.input, reference=last.reference)
 
 
@@ -234,6 +214,7 @@ def _save(conversation: Conversation, name: str) -> Replies:
 
 def _clear(conversation: Conversation, _: str) -> Replies:
     conversation.turns.clear()
+    conversation.dialogue.clear()
     conversation.last_view = None
     yield Clear()
 
@@ -263,7 +244,7 @@ def _probe(conversation: Conversation, argument: str) -> Replies:
     if not model:
         raise UsageError("Write /probe VIEW MODEL TEXT, as in /probe why translate Der Hund schläft.")
     is_of_answer = view_named(view).of == "answer"
-    conversation.choose(path_of(model))
+    yield from models.choose(conversation, model)
     if is_of_answer:
         yield from conversation.ask(typed or conversation.task.example)
     yield from COMMANDS[f"/{view}"].run(conversation, "" if is_of_answer else typed)
@@ -318,10 +299,13 @@ COMMANDS = {
             "/model",
             "[MODEL]",
             "list the models, or talk to one",
-            _model,
+            models.model,
             _first(model_names),
             lambda before: not before,
         ),
+        Command("/pull", "SOURCE [FLAGS]", "fetch a Hugging Face model, and talk to it", models.pull),
+        Command("/system", "[TEXT | off]", "tell a chat model how to behave", models.system),
+        Command("/raw", "[on | off]", "leave a chat model's template out", models.raw, _first(lambda: ["on", "off"])),
         Command("/set", "[OPTION VALUE]", "list the search options, or change one", _set, _set_choices),
         Command("/example", "[PART]", "answer an input from the model's corpus", _example, _first(lambda: _PARTS)),
         Command("/train", "TASK [flags]", "start a run", _train, _train_choices, _train_takes_path),

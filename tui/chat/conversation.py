@@ -14,6 +14,7 @@ from seqdeck.engine.probing.question import Subject
 from seqdeck.engine.probing.result import Probe
 from seqdeck.engine.tasks import TASKS
 from seqdeck.engine.tasks.answers import Answer
+from seqdeck.engine.tasks.dialogue import Dialogue
 from seqdeck.engine.tasks.generation import Generation, Plan
 from seqdeck.export.bundle.bundle import Bundle, model_names
 from seqdeck.tui.chat import rendering
@@ -35,6 +36,7 @@ class Conversation:
         self.task = TASKS["reverse"]
         self.options = Options()
         self.turns: list[Turn] = []
+        self.dialogue, self.raw = Dialogue(), False  # with a chat model; in raw mode it is asked as any other
         self._device, self._threads = device, threads
         self._chosen = {name: name for name in TASKS}
         self._loaded: dict[str, Loaded] = {}  # by task
@@ -78,6 +80,31 @@ class Conversation:
         return loaded.provider if loaded else "no model loaded"
 
     @property
+    def search(self) -> Options:
+        """The options, over the defaults of the model once it is loaded."""
+        loaded = self._loaded.get(self.task.name)
+        return loaded.bundle.options(self.options) if loaded else self.options
+
+    @property
+    def is_dialogue(self) -> bool:
+        loaded = self._loaded.get(self.task.name)
+        return bool(loaded and loaded.bundle.manifest.text.chat_template and not self.raw)
+
+    @property
+    def about(self) -> str:
+        """What to type for."""
+        loaded = self._loaded.get(self.task.name)
+        if self.is_dialogue:
+            return "say something"
+        if loaded and loaded.bundle.manifest.origin and not self.task.open_ended:
+            return f"ask {self.model_name}"
+        return self.task.about
+
+    @property
+    def example(self) -> str:
+        return "Where does the potato come from?" if self.is_dialogue else self.task.example
+
+    @property
     def last(self) -> Turn:
         if not self.turns:
             raise UsageError("There is no answer yet. Type something for the model first.")
@@ -93,6 +120,8 @@ class Conversation:
         """Turn to that model and its task. If it does not load, nothing changes."""
         loaded = self.load(Bundle.find(name))
         self.task = loaded.bundle.task
+        if self.task.open_ended and name != self.model_name:
+            self.dialogue.clear()
         self._chosen[self.task.name], self._loaded[self.task.name] = name, loaded
 
     def loaded(self) -> "Loaded":
@@ -115,7 +144,9 @@ class Conversation:
 
     def ask(self, question: str, *, reference: str | None = None) -> Replies:
         yield from self.wake()
-        loaded, options = self._loaded[self.task.name], self.task.seeded(self.options)
+        loaded, options = self._loaded[self.task.name], self.task.seeded(self.search)
+        if self.is_dialogue:
+            options = self.dialogue.options(options)
         answers = self.task.stream(loaded.model, question, options)
         yield from self._say(loaded, self.subject(loaded), options, answers, remarks.origin(loaded, options), reference)
 
@@ -147,6 +178,7 @@ class Conversation:
         began = time.perf_counter()
         for answer in answers:
             yield Show(rendering.draft(answer), draft=True)
+        self.dialogue.add(options, answer)
         turn = Turn(
             task=loaded.bundle.task,
             model=loaded,

@@ -12,9 +12,9 @@ from seqdeck.engine.probing.steering import scored, steered
 from seqdeck.engine.probing.tree import beam_tree
 from seqdeck.engine.probing.views import probs_along
 from seqdeck.engine.runs import pins
-from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.tui.chat.conversation import Conversation
 from seqdeck.tui.chat.inspecting import question_on
+from seqdeck.tui.chat.models import shown
 from seqdeck.tui.chat.replies import Replies, Show
 from seqdeck.tui.chat.turn import Turn
 from seqdeck.tui.terminal.styled import text
@@ -22,6 +22,7 @@ from seqdeck.tui.views import remarks
 from seqdeck.tui.views.comparison import comparison
 from seqdeck.tui.views.probabilities import likelihood, probabilities
 from seqdeck.tui.views.tree import beams
+from seqdeck.workflows.pull import finding
 
 _MOST_SENTENCES = 5  # of a translation that get a picture each
 _SEARCHES = (
@@ -100,7 +101,9 @@ def compare(conversation: Conversation, argument: str) -> Replies:
     if not argument.split():
         yield Show(searches_compared(turn))
         return
-    bundles = [Bundle.find(name) for name in argument.split()]
+    bundles = []
+    for name in argument.split():
+        bundles.append((yield from shown(finding(name, task=turn.task.name))))
     answers = []
     for bundle in [turn.loaded.bundle] * (len(bundles) == 1) + bundles:
         if bundle.task is not turn.task:

@@ -60,6 +60,8 @@ def _output(said: Turn) -> RenderableType:
     answer = said.answer
     if answer.tags:
         return _tagged(answer)
+    if answer.reply:
+        return text(answer.output) + text("…" * answer.cut, "dim")
     if said.task.open_ended:
         continuation = answer.output[len(answer.input) :]
         return Text.assemble(text(answer.input, "dim"), text(continuation), text("…" * answer.cut, "dim"))

@@ -79,7 +79,7 @@ class Repl:
 
     def _status(self) -> str:
         chat = self._conversation
-        parts = [remarks.model_name(chat.model_name), chat.provider, remarks.search(chat.task, chat.options)]
+        parts = [remarks.model_name(chat.model_name), chat.provider, remarks.search(chat.task, chat.search)]
         if self._training:
             try:
                 self._training.refresh()

@@ -32,12 +32,15 @@ def model_name(name: str) -> str:
 
 
 def checkpoint(bundle: "Bundle") -> str:
-    return model_name(bundle.name) if bundle.name in TASKS else f"{bundle.name} at step {bundle.manifest.step:,}"
+    if bundle.name in TASKS or bundle.manifest.origin:
+        return model_name(bundle.name)
+    return f"{bundle.name} at step {bundle.manifest.step:,}"
 
 
 def origin(loaded: "Loaded", options: Options) -> str:
     """Which model answers, where, and by which search."""
-    return " · ".join(filter(None, [checkpoint(loaded.bundle), loaded.provider, search(loaded.bundle.task, options)]))
+    bundle = loaded.bundle
+    return " · ".join(filter(None, [checkpoint(bundle), loaded.provider, search(bundle.task, bundle.options(options))]))
 
 
 def on(answer: Answer, task: Task, *, marked: bool = False) -> list[str]:
