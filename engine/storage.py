@@ -15,7 +15,7 @@ from typing import Any
 from seqdeck.engine.errors import SeqdeckError, damaged
 
 DRAFTS = ".seqdeck-*.part"  # files and folders that are being written
-_IN_HOME = frozenset({"runs", "models", "pins", "cache", "history.jsonl", "launch.lock"})
+_IN_HOME = frozenset({"runs", "sweeps", "models", "pins", "cache", "history.jsonl", "launch.lock"})
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from seqdeck.engine.probing.result import Probe
     from seqdeck.engine.tasks.answers import Answer
     from seqdeck.model import Model, load
-    from seqdeck.scoring import evaluate
+    from seqdeck.scoring import compare, evaluate
+    from seqdeck.sweeps import Sweep, sweep
     from seqdeck.training import Run, runs, train
     from seqdeck.workflows.doctor import doctor
 
@@ -26,11 +27,14 @@ __all__ = [
     "Run",
     "SeqdeckError",
     "SeqdeckWarning",
+    "Sweep",
     "UsageError",
+    "compare",
     "doctor",
     "evaluate",
     "load",
     "runs",
+    "sweep",
     "train",
 ]
 
@@ -41,7 +45,10 @@ _MODULES = {
     "load": "model",
     "Probe": "engine.probing.result",
     "doctor": "workflows.doctor",
+    "compare": "scoring",
     "evaluate": "scoring",
+    "Sweep": "sweeps",
+    "sweep": "sweeps",
     "Run": "training",
     "runs": "training",
     "train": "training",

@@ -1,25 +1,29 @@
 """Training a model, and the run that comes of it."""
 
+import inspect
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from seqdeck.engine import hardware
+from seqdeck.engine.config.classes import family_of, import_class
 from seqdeck.engine.config.settings import Budget, Value
-from seqdeck.engine.errors import SeqdeckError, as_our_errors
+from seqdeck.engine.errors import SeqdeckError, as_our_errors, unknown
 from seqdeck.engine.runs import run as folders
-from seqdeck.engine.runs.events import Event, Noted, State, Validated
+from seqdeck.engine.runs.events import Event, FineTuned, Noted, State, Validated
 from seqdeck.engine.runs.history import History
 from seqdeck.engine.tasks import metric_of, task_named
-from seqdeck.engine.tasks.metrics.formatting import format_metric, metric_label
+from seqdeck.engine.tasks.metrics.formatting import format_change, format_metric, metric_label
 from seqdeck.engine.text.display import html_table, printable
 from seqdeck.model import Model, load, name_of
 from seqdeck.workflows import launch
+from seqdeck.workflows.config_file import with_config
 from seqdeck.workflows.export import export
 from seqdeck.workflows.files import Data, as_sets
+from seqdeck.workflows.records import record_of
 from seqdeck.workflows.train import Request, news_of, spec_of
 
 
@@ -39,6 +43,11 @@ class Run:
     @property
     def state(self) -> State:
         return self.history.state
+
+    def record(self) -> dict[str, Any]:
+        """What `seqdeck runs --json` writes of it."""
+        self._run.refresh()
+        return record_of(self._run)
 
     def wait(self, *, progress: bool = False) -> Self:
         """Until it has ended. A run that failed raises its error."""
@@ -63,6 +72,7 @@ class Run:
         minutes: float | None = None,
         steps: int | None = None,
         epochs: int | None = None,
+        family: str | type | None = None,
         device: str | None = None,
         threads: int | None = None,
         detach: bool = False,
@@ -70,6 +80,7 @@ class Run:
     ) -> Self:
         """Go on from the last checkpoint. A length is the run's new total."""
         hardware.check_device(device or "auto", threads)
+        use_family(family)
         with as_our_errors():
             budget = Budget(minutes=minutes, steps=steps, epochs=epochs)
             self._run = launch.resume(self.name, budget, device=device, threads=threads)
@@ -79,8 +90,11 @@ class Run:
         """Its best checkpoint so far."""
         return load(self.name, device=device, threads=threads)
 
-    def export(self, folder: str | os.PathLike[str], *, precision: str = "fp32") -> Path:
+    def export(
+        self, folder: str | os.PathLike[str], *, precision: str = "fp32", family: str | type | None = None
+    ) -> Path:
         """Write its best checkpoint as a bundle, to a new or an empty folder."""
+        use_family(family)
         with as_our_errors():
             export(self._run, out := Path(folder).expanduser(), precision)
         return out
@@ -103,6 +117,8 @@ class Run:
     def _line(self, event: Event) -> str:
         if isinstance(event, Validated):
             return f"step {event.step:,} · validation loss {event.loss:.3f} · {self._score(event)}"
+        if isinstance(event, FineTuned):
+            return " ".join(f"{format_change(one)}." for one in (event.gain, event.skill) if one)
         return event.text if isinstance(event, Noted) else ""
 
     def __repr__(self) -> str:
@@ -121,45 +137,60 @@ def runs() -> list[Run]:
 
 
 def train(
-    task: str,
+    task: str | None = None,
     *,
+    config: str | os.PathLike[str] | None = None,
     data: Data | None = None,
     valid: Data | None = None,
     weights: Sequence[float] = (),
     columns: str | None = None,
     encoding: str | None = None,
+    format: str | None = None,
     corpus: str | None = None,
     preset: str | None = None,
     base: str | os.PathLike[str] | Model | Run | None = None,
+    family: str | type | None = None,
+    metric: str | None = None,
+    tensorboard: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Value] | None = None,
     minutes: float | None = None,
     steps: int | None = None,
     epochs: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     name: str | None = None,
     overwrite: bool = False,
-    device: str = "auto",
+    device: str | None = None,
     threads: int | None = None,
     detach: bool = False,
     progress: bool = False,
 ) -> Run:
     """As `seqdeck train`, with `base` for `--from` and `settings` for `--set`."""
-    request = Request(
-        task=task_named(task).name,
-        name=name,
-        preset=preset,
-        base=None if base is None else base.name if isinstance(base, Run) else name_of(base),
-        corpus=corpus,
-        weights=weights,
-        columns=columns,
-        encoding=encoding,
-        budget=Budget(minutes=minutes, steps=steps, epochs=epochs),
-        changes=[f"{key}={value}" for key, value in (settings or {}).items()],
-        seed=seed,
-        device=device,
-        threads=threads,
-    )
-    with as_our_errors(), as_sets(task, data) as (train_sets, temporary), as_sets(task, valid) as (valid_sets, more):
-        spec = spec_of(replace(request, data=train_sets, valid=valid_sets))
-        run = Run(launch.launch(spec, name, overwrite=overwrite, temporary=temporary + more).name)
+    flags = {key: value for key, value in locals().items() if key not in ("overwrite", "detach", "progress")}
+    with as_our_errors(), requested(**flags) as (request, temporary):
+        run = Run(launch.launch(spec_of(request), request.name, overwrite=overwrite, temporary=temporary).name)
     return run if detach else run._attend(progress)
+
+
+@contextmanager
+def requested(**flags: Any) -> Iterator[tuple[Request, list[str]]]:
+    """From the keywords of `train`; and those of the request's files that last only for the block."""
+    for key in flags.keys() - set(known := list(inspect.signature(train).parameters)[:-2]):
+        raise unknown("keyword", key, known)
+    data, valid, config = (flags.pop(key, None) for key in ("data", "valid", "config"))
+    flags["budget"] = Budget(**{key: flags.pop(key, None) for key in ("minutes", "steps", "epochs")})
+    flags["changes"] = [f"{key}={value}" for key, value in (flags.pop("settings", None) or {}).items()]
+    flags["weights"] = list(flags.get("weights", ()))
+    if (base := flags.get("base")) is not None:
+        flags["base"] = base.name if isinstance(base, Run) else name_of(base)
+    if flags.get("family"):
+        flags["family"] = family_of(flags["family"])
+    if flags.get("tensorboard"):
+        flags["tensorboard"] = os.fspath(flags["tensorboard"])
+    task = task_named(with_config(config, flags)["task"]).name
+    with as_sets(task, data) as (train_sets, temporary), as_sets(task, valid) as (valid_sets, more):
+        yield Request(**with_config(config, flags | {"data": train_sets, "valid": valid_sets})), temporary + more
+
+
+def use_family(family: str | type | None) -> None:
+    if family is not None:
+        import_class(family_of(family))

@@ -1,8 +1,8 @@
 """The sizes of each family of model. Its network is in the file of `models/families/` that `family` names."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, ClassVar, Self
 
 from seqdeck.engine.config.checks import require
 from seqdeck.engine.errors import unknown
@@ -27,6 +27,13 @@ class ModelConfig(ABC):
     def search_defaults(self) -> dict[str, Any] | None:
         """Fields of `Options`, if the model brings its own."""
         return None
+
+    def flat(self) -> dict[str, Any]:
+        """What `--set` reaches of it."""
+        return asdict(self)
+
+    def with_values(self, values: dict[str, Any]) -> Self:
+        return replace(self, **{key: values[key] for key in self.flat()})
 
     @abstractmethod
     def parameters(self, source: int, target: int) -> int:
@@ -267,6 +274,50 @@ class TokenClassifierConfig(PretrainedConfig):
     task = "tag"
 
 
+@dataclass(frozen=True, kw_only=True)
+class OwnConfig(ModelConfig):
+    """A user's class, whose settings are the keywords of its constructor."""
+
+    family = "own_seq2seq"
+
+    name: str  # MODULE:CLASS
+    arguments: dict[str, Any]
+    width: int = 0
+    dropout: float = 0.0
+
+    def flat(self) -> dict[str, Any]:
+        return dict(self.arguments)
+
+    def with_values(self, values: dict[str, Any]) -> Self:
+        return replace(self, arguments={key: values[key] for key in self.arguments})
+
+    def parameters(self, source: int, target: int) -> int:
+        return 0  # only building it would tell
+
+    def check(self) -> None:
+        self._check_family()
+
+
+class OwnLmConfig(OwnConfig):
+    family = "own_lm"
+
+    @property
+    def context(self) -> int:
+        return int(self.arguments["context"])
+
+    def _check_family(self) -> None:
+        require(8 <= self.context <= 1000, "context must be from 8 to 1,000")
+
+
+class OwnTaggerConfig(OwnConfig):
+    family = "own_tagger"
+
+
+def context_of(model: ModelConfig) -> int | None:
+    """The tokens in a row of training, for a language model that sets them."""
+    return model.context if isinstance(model, DecoderOnlyConfig | OwnLmConfig) else None
+
+
 FAMILIES: dict[str, type[ModelConfig]] = {
     config.family: config
     for config in (
@@ -280,6 +331,9 @@ FAMILIES: dict[str, type[ModelConfig]] = {
         WindowTaggerConfig,
         RnnTaggerConfig,
         CnnTaggerConfig,
+        OwnConfig,
+        OwnLmConfig,
+        OwnTaggerConfig,
         CausalConfig,
         Seq2SeqConfig,
         TokenClassifierConfig,

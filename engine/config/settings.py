@@ -57,6 +57,7 @@ class Training:
     consistency: float = 0.0  # how hard two readings of a row are made to agree; above 0, a step costs twice as much
     plain_epochs: int = 0  # dropout, consistency and splitting wait for this many: a corpus that is large gets none
     averaging: float = 0.0  # what is validated and kept is the weights' mean over about this last share of the steps
+    mixing: float = 0.0  # fine-tuning: how far the weights that are kept go from the base's; 0 lets validation choose
     schedule: str = "linear"
     warmup: int = 80  # steps
     cooldown: float = 0.6  # linear: the last share of the run, over which the rate falls to zero
@@ -76,7 +77,7 @@ class Training:
             require(getattr(self, name) >= 1, f"{name} must be at least 1")
         for name in ("label_smoothing", "momentum"):
             require(getattr(self, name) < 1, f"{name} must be below 1")
-        for name in ("cooldown", "rate_decay", "averaging"):
+        for name in ("cooldown", "rate_decay", "averaging", "mixing"):
             require(getattr(self, name) <= 1, f"{name} must be at most 1")
 
 
@@ -123,7 +124,7 @@ class Settings:
         return cls(model=model, tokens=tokens, tokenizer=dict(stored["tokenizer"]), training=training)
 
     def flat(self) -> dict[str, Value]:
-        return {**asdict(self.model), **self.tokenizer, **asdict(self.training)}
+        return {**self.model.flat(), **self.tokenizer, **asdict(self.training)}
 
     def changed(self, assignments: Iterable[str]) -> Self:
         """These settings after `KEY=VALUE` assignments, unless no model could be built or trained with them."""
@@ -135,7 +136,7 @@ class Settings:
             if key not in values:
                 raise unknown("setting", key, values)
             values[key] = _parse(key, text, like=values[key])
-        model = replace(self.model, **{key: values[key] for key in asdict(self.model)})
+        model = self.model.with_values(values)
         model.check()
         return replace(
             self,
@@ -148,7 +149,7 @@ class Settings:
         """A trained model takes smaller steps, and keeps its shape and its vocabulary."""
         gentle = replace(self.training, learning_rate=self.training.learning_rate / 4, validations=10)
         changed = replace(self, training=gentle).changed(assignments)
-        fixed = {**asdict(self.model), **self.tokenizer}
+        fixed = {**self.model.flat(), **self.tokenizer}
         for key in (key for key in fixed if changed.flat()[key] != fixed[key]):
             require(key.endswith(("dropout", "teacher_forcing")), f"Fine-tuning cannot change {key}")
         return changed

@@ -47,6 +47,16 @@ def fingerprints(examples: Sequence[Example]) -> NDArray[np.uint64]:
     return np.frombuffer(b"".join(_rank(example.source) for example in examples), "<u8")
 
 
+def data_hash(splits: Splits) -> str:
+    """The same for runs that learn and validate on the same examples, whatever files they came from."""
+    digest = hashlib.sha256()
+    for part in (splits.train, splits.valid):
+        for example in part:
+            digest.update(f"{example.source}\0{example.target}\0".encode())
+        digest.update(b"\1")
+    return digest.hexdigest()[:16]
+
+
 def hold_out(examples: Sequence[Example], *, valid: int, test: int = 0) -> Splits:
     """Set aside that many distinct sources. They are picked by hash: the same on every machine, in any file order."""
     sources = sorted({example.source for example in examples}, key=_rank)

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from seqdeck.engine.data.columns import Columns
 from seqdeck.engine.data.examples import Example
-from seqdeck.engine.data.files import are_parallel, read_pairs, read_passages, read_tagged, read_words
+from seqdeck.engine.data.files import (
+    are_parallel,
+    is_running_text,
+    read_pairs,
+    read_passages,
+    read_running_text,
+    read_tagged,
+    read_words,
+)
 from seqdeck.engine.data.formats.archives import files_at
 from seqdeck.engine.data.user_file import UserFile
 from seqdeck.engine.errors import SeqdeckError
@@ -15,7 +23,7 @@ FORMATS = {
     "reverse": "a word on each line",
     "translate": "two parallel files, or a table of source and target",
     "tag": "CoNLL-U, CoNLL, or a sentence of word/TAG items a line",
-    "continue": "plain text with a passage on each line",
+    "continue": "running text, or a passage on each line",
 }
 _READERS = {"reverse": read_words, "translate": read_pairs, "continue": read_passages, "tag": read_tagged}
 _MOST_NOTES = 12
@@ -29,15 +37,19 @@ class DataSet(NamedTuple):
 
 
 def read_sets(
-    task: str, groups: Sequence[Sequence[str | Path]], columns: str | None = None, encoding: str | None = None
+    task: str,
+    groups: Sequence[Sequence[str | Path]],
+    columns: str | None = None,
+    encoding: str | None = None,
+    layout: str | None = None,
 ) -> list[DataSet]:
     """Each file is a set, but for two parallel files. Where there are several, an example's origin names its set."""
     chosen = Columns.parse(columns) if columns else None
     parts = [(at, *part) for at, group in enumerate(groups) for part in _sets_in(task, group, encoding)]
     names = [" + ".join(path.name for path in paths) for _, paths, _ in parts]
-    sets = []
+    sets, read = [], read_running_text if layout == "text" else _READERS[task]
     for number, ((group, paths, files), name) in enumerate(zip(parts, names, strict=True), 1):
-        if not (examples := _READERS[task](files, chosen)):
+        if not (examples := read(files, chosen)):
             raise SeqdeckError(f"There are no examples in {' and '.join(map(str, paths))}. Expected {FORMATS[task]}.")
         if task == "translate" and len(paths) == 1 and not chosen and are_parallel(files):
             files[0].note(f"This is the source, and {files[1].short_name} the target. --columns 2,1 turns them round.")
@@ -48,6 +60,12 @@ def read_sets(
                 examples[at] = example._replace(origin=name)
         sets.append(DataSet(name, group, examples, notes_on(files)))
     return sets
+
+
+def holds_running_text(groups: Sequence[Sequence[str]], columns: str | None, encoding: str | None) -> bool:
+    """Whether most of the first files do."""
+    files = [file for group in groups for path in group for file in files_at(Path(path), encoding)][:20]
+    return 2 * sum(is_running_text(file, Columns.parse(columns) if columns else None) for file in files) > len(files)
 
 
 def read_examples(

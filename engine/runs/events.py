@@ -34,6 +34,7 @@ class Read:
     valid: int
     lengths: list[int]
     examples: list[list[str]]
+    data_hash: str = ""  # of the training and the validation examples
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +76,25 @@ class Validated:
     samples: list[dict[str, str]]
     best: bool
     metric: str = ""  # the metric that decides that; if none is named, the task's usual one
+    mixing: float = 1.0  # below 1, it is of weights that went only that share of the way from the base's
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    on: str
+    metric: str
+    before: float
+    after: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class FineTuned:
+    """What the best checkpoint gained on the new data, and what became of its base's skill, if that could be seen."""
+
+    step: int
+    mixing: float
+    gain: Change
+    skill: Change | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +108,7 @@ class Ended:
     message: str = ""
 
 
-Event = Launched | Working | Noted | Read | Began | Stepped | Validated | Exported | Ended
+Event = Launched | Working | Noted | Read | Began | Stepped | Validated | FineTuned | Exported | Ended
 STEP_PREFIX = b'{"event": "stepped"'
 _KINDS = {kind.__name__.lower(): kind for kind in get_args(Event)}
 _STORED_NAMES = {"metrics": "figures"}
@@ -102,4 +122,6 @@ def to_line(event: Event) -> str:
 
 def from_line(line: bytes | str) -> Event:
     fields = {_FIELD_NAMES.get(name, name): value for name, value in json.loads(line).items()}
+    if fields["event"] == "finetuned":
+        fields |= {name: fields[name] and Change(**fields[name]) for name in ("gain", "skill")}
     return cast(Event, _KINDS[fields.pop("event")](**fields))

@@ -7,6 +7,7 @@ from seqdeck.engine.runs.events import (
     Ended,
     Event,
     Exported,
+    FineTuned,
     Launched,
     Noted,
     Read,
@@ -27,6 +28,7 @@ class History:
     steps: list[Stepped] = field(default_factory=list)
     validations: list[Validated] = field(default_factory=list)
     best: Validated | None = None
+    fine_tuned: FineTuned | None = None  # of the best checkpoint
     exported: Exported | None = None
     ended: Ended | None = None
 
@@ -45,9 +47,14 @@ class History:
                 self.read = event
             case Stepped():
                 self.steps.append(event)
+            case Validated() if event.mixing < 1:  # it takes the place of the best, and is no point of a curve
+                self.best, self.exported = event, None
             case Validated():
                 self.validations.append(event)
-                self.best = event if event.best else self.best
+                if event.best:
+                    self.best, self.fine_tuned = event, None
+            case FineTuned():
+                self.fine_tuned = event
             case Exported():
                 self.exported = event
             case Ended():

@@ -31,6 +31,10 @@ _NAME = re.compile(r"\w[\w.+-]{0,63}")
 _RESERVE = 1 << 16  # bytes set aside, so that a run can still say how it ended when the disk is full
 
 
+def is_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name))
+
+
 class Run:
     def __init__(self, name: str) -> None:
         if not _NAME.fullmatch(name):
@@ -41,6 +45,7 @@ class Run:
         self.last = self.folder / "last.pt"
         self.bundles = self.folder / "bundles"
         self.log = self.folder / "log.txt"
+        self.config = self.folder / "config.toml"
         self._spec = self.folder / "run.json"
         self._events = self.folder / "events.jsonl"
         self._reserve = self.folder / "reserve"

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
+from seqdeck.engine.config.classes import short_name
 from seqdeck.engine.config.settings import Budget, Settings
 
 
@@ -25,10 +26,17 @@ class Spec:
     valid: list[list[str]] = field(default_factory=list)
     columns: str | None = None  # as `--columns` was typed
     encoding: str | None = None
+    layout: str | None = None  # `--format`: `text` is running text, and `lines` a passage a line
+    family: str | None = None  # where the user's class was found; only naming it again imports it
+    metric: str | None = None  # what picks the best checkpoint, if the data is not left to decide
     base: str | None = None  # the model that it started from
     base_command: str = ""  # what trained the base, if that is a run
     base_credit: str = ""
     changes: list[str] = field(default_factory=list)
+    chosen: list[str] = field(default_factory=list)  # what the default made of the data, in words
+    sweep: str | None = None
+    varied: dict[str, str] = field(default_factory=dict)  # its place in that sweep's grid
+    tensorboard: str | None = None  # the folder in which it has one of its own
     seed: int = 0
     device: str = "auto"
     threads: int | None = None
@@ -68,6 +76,9 @@ class Spec:
         words += ["--weights", *(f"{weight:.12g}" for weight in self.weights)] if self.weights else []
         words += ["--columns", self.columns] if self.columns else []
         words += ["--encoding", self.encoding] if self.encoding else []
+        words += ["--format", self.layout] if self.layout else []
+        words += ["--family", short_name(self.family)] if self.family else []
+        words += ["--metric", self.metric] if self.metric else []
         words += _flags(first) + [word for change in self.changes for word in ("--set", change)]
         words += ["--threads", str(self.threads)] if self.threads else []
         words += ["--seed", str(self.seed), *(["--name", name] if name else [])]

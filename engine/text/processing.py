@@ -41,6 +41,7 @@ class Processing:
     keep_margins: bool = False  # indentation, a list marker, and emoji at the ends of a sentence
     protect_spans: bool = False  # addresses, and code in backticks
     check_copies: bool = False  # whether a number, a sign or a tag that the answer lacks gets a remark
+    line_breaks: bool = False  # whether a language model learnt running text, and so writes its line breaks
     longest: int = _LONGEST[0]  # characters that a translator reads at once
     growth: int = 2  # a translator writes at most this many tokens for each of its source, and ten more
     words: WordSplitting | None = None  # a tagger's

@@ -13,6 +13,7 @@ from seqdeck.engine.tokenizers.migrations import processing_of_format_1
 from seqdeck.engine.tokenizers.pretrained import PretrainedText
 from seqdeck.engine.tokenizers.pretrained_words import PretrainedWords
 from seqdeck.engine.tokenizers.subwords import Subwords
+from seqdeck.engine.tokenizers.symbols import Symbols
 from seqdeck.engine.tokenizers.words import SpeltWords, Words
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Characters",
     "SpeltWords",
     "Subwords",
+    "Symbols",
     "TextTokenizer",
     "Tokenizer",
     "WordFeatures",
@@ -28,7 +30,17 @@ __all__ = [
 
 KINDS: dict[str, Any] = {
     kind.kind: kind
-    for kind in (Characters, Subwords, Words, SpeltWords, WordFeatures, WordIds, PretrainedText, PretrainedWords)
+    for kind in (
+        Characters,
+        Symbols,
+        Subwords,
+        Words,
+        SpeltWords,
+        WordFeatures,
+        WordIds,
+        PretrainedText,
+        PretrainedWords,
+    )
 }
 
 

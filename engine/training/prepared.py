@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from seqdeck import engine
-from seqdeck.engine.config.families import DecoderOnlyConfig
+from seqdeck.engine.config.families import context_of
 from seqdeck.engine.config.settings import FeatureTraining, SubwordTraining, Training
 from seqdeck.engine.data.examples import Example
 from seqdeck.engine.data.formats.archives import paths_in
@@ -117,8 +117,8 @@ def key_of(spec: Spec) -> str:
         dict(settings.tokenizer),
     ]
     files = [path for named in spec.files for path in paths_in(named)]
-    asked += [spec.columns, spec.encoding, list(map(str, files))]
-    context = settings.model.context if isinstance(settings.model, DecoderOnlyConfig) else None
+    asked += [spec.columns, spec.encoding, spec.layout, list(map(str, files))]
+    context = context_of(settings.model)
     digest = hashlib.sha256(json.dumps([*asked, context, settings.training.valid_examples]).encode())
     code = [path for part in ("data", "tasks", "text", "tokenizers") for path in sorted((root / part).rglob("*.py"))]
     for path in (*code, root / "training/preparation.py", root / "training/splits.py", *files):

@@ -43,7 +43,7 @@ def load_splits(spec: Spec, emit: Callable[[Event], None]) -> Splits:
 
 
 def _read(spec: Spec, groups: list[list[str]], emit: Callable[[Event], None]) -> list[DataSet]:
-    sets = read_sets(spec.task, groups, spec.columns, spec.encoding)
+    sets = read_sets(spec.task, groups, spec.columns, spec.encoding, spec.layout)
     for one in sets:
         for note in one.notes:
             emit(Noted(text=note))

@@ -5,6 +5,7 @@ graph dequantizes fp16 or int8 to fp32 in nodes that ONNX Runtime folds away at 
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from seqdeck.export.graphs.trace import PREFIX
 SCALE = ".scale"
 _LARGEST = 64  # an x86 chip without VNNI adds two products with bytes in 16 bits, which more would overflow
 _TYPES = {"F32": TensorProto.FLOAT, "F16": TensorProto.FLOAT16, "I8": TensorProto.INT8, "I64": TensorProto.INT64}
+_TYPES |= {"BOOL": TensorProto.BOOL}
 
 
 def store(network: Network, folder: Path, precision: str) -> None:
@@ -34,6 +36,7 @@ def store(network: Network, folder: Path, precision: str) -> None:
     is_pretrained = network.pretrained  # then int8 is multiplied in a way that cannot overflow, and has its full range
     # GPT-2's layers keep their matrices transposed.
     by_columns = {f"{name}.weight" for name, part in network.named_modules() if type(part).__name__ == "Conv1D"}
+    places = Counter(weight.data_ptr() for weight in network.state_dict().values())  # tied weights share one
     for name, weight in network.state_dict().items():
         if (
             precision == "fp32"
@@ -41,7 +44,7 @@ def store(network: Network, folder: Path, precision: str) -> None:
             or not weight.is_floating_point()
             or (is_pretrained and len(weight) == 1)
         ):
-            stored[name] = weight.contiguous()
+            stored[name] = (weight.clone() if places[weight.data_ptr()] > 1 else weight).contiguous()
         elif precision == "fp16":
             stored[name] = weight.half()
         else:

@@ -14,15 +14,18 @@ from seqdeck.engine.data.sets import read_sets
 from seqdeck.engine.data.user_file import is_pipe
 from seqdeck.engine.decoding.options import Options
 from seqdeck.engine.errors import UsageError, unknown
+from seqdeck.engine.runs.run import Run
 from seqdeck.engine.storage import write_bytes
 from seqdeck.engine.tasks import Model
 from seqdeck.engine.tasks.answers import Report
+from seqdeck.engine.tasks.metrics.pairs import commonest_errors
 from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.bundle.overlap import seen_by
 from seqdeck.export.runtime.loading import Loaded, load
-from seqdeck.workflows.files import check_reading
+from seqdeck.workflows.files import check_layout, check_reading
 
 BACKENDS = ("onnx", "torch")
+CHECKPOINTS = ("best", "last")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +36,7 @@ class TestData:
     files: Sequence[Sequence[str]] = ()  # of each set
     columns: str | None = None
     encoding: str | None = None
+    format: str | None = None  # for `continue`; by default, as the models learnt their text
 
     def __post_init__(self) -> None:
         require(not (self.corpus and self.files), "Give a corpus or your own data, not both")
@@ -50,7 +54,17 @@ class Evaluation:
     def record(self) -> dict[str, Any]:
         """As JSON gives it."""
         notes = self.notes + self.report.notes
-        return self.report.record() | ({"notes": notes} if notes else {})
+        asked = {"model": self.loaded.bundle.name, "data": self.data, "search": self._search()}
+        return asked | self.report.record() | ({"notes": notes} if notes else {})
+
+    def _search(self) -> dict[str, Any]:
+        """The options that bear on the scores, with the model's own defaults. A likelihood or a tag takes none."""
+        model = self.loaded.model
+        if model.task.open_ended or not model.task.searches:
+            return {}
+        options = self.options.over(model.settings.model.search_defaults)
+        given = {name.replace("-", "_"): value for name, value in options.given().items() if name != "batch-size"}
+        return given if options.split else given | {"split": False}
 
     def write_predictions(self, path: Path) -> None:
         rows = [("input", "target", "prediction"), *self.report.predictions]
@@ -59,26 +73,56 @@ class Evaluation:
 
 
 def evaluate(
-    model: str,
+    models: Sequence[str],
     data: TestData,
     options: Options,
     *,
     backend: str = "onnx",
+    checkpoint: str = "best",
     device: str = "auto",
     threads: int | None = None,
     downloading: Progress = lambda share: None,
-) -> Evaluation:
+) -> list[Evaluation]:
+    """Each model on the same examples, which are read once."""
     hardware.check_device(device, threads)
     if backend not in BACKENDS:
         raise unknown("backend", backend, BACKENDS)
-    bundle = Bundle.find(model)
-    options = bundle.task.seeded(options)
-    loaded = (_in_torch if backend == "torch" else load)(bundle, device, threads)
-    notes = [loaded.note] if loaded.note else []
-    name, examples = _examples(bundle, data, notes.append, downloading)
-    overlap = _overlap(bundle, examples, notes.append)
-    report = bundle.task.score(loaded.model, examples, options)
-    return Evaluation(loaded, name, options, replace(report, metrics=report.metrics | overlap), notes)
+    if checkpoint not in CHECKPOINTS:
+        raise unknown("checkpoint", checkpoint, CHECKPOINTS)
+    bundles = [Bundle.find(model) for model in models]
+    task, read = bundles[0].task, list[str]()
+    _require_comparable(bundles, data)
+    check_layout(task.name, data.format, has_files=bool(data.files))
+    if data.format is None and any(bundle.manifest.text.line_breaks for bundle in bundles):
+        data = replace(data, format="text")
+    options = task.seeded(options)
+    name, examples = _examples(bundles[0], data, read.append, downloading)
+    evaluations = []
+    for bundle in bundles:
+        if backend == "torch" or checkpoint == "last":
+            loaded = _in_torch(bundle, device, threads, last=checkpoint == "last")
+        else:
+            loaded = load(bundle, device, threads)
+        notes = [loaded.note, *read] if loaded.note else [*read]
+        overlap = _overlap(bundle, examples, notes.append)
+        report = task.score(loaded.model, examples, options)
+        tables = report.tables | ({"errors": _errors(report)} if "exact_match" in report.metrics else {})
+        report = replace(report, metrics=report.metrics | overlap, tables=tables)
+        evaluations.append(Evaluation(loaded, name, options, report, notes))
+    return evaluations
+
+
+def _require_comparable(bundles: Sequence[Bundle], data: TestData) -> None:
+    first, *others = bundles
+    for other in others:
+        tasks = f"{first.name} is for {first.task.name} and {other.name} for {other.task.name}"
+        require(other.task is first.task, f"{tasks}, so they cannot be compared")
+        is_same = bool(data.files or data.corpus) or other.manifest.corpus == first.manifest.corpus
+        require(is_same, f"{first.name} and {other.name} learnt different data. Name one test with --data or --corpus")
+
+
+def _errors(report: Report) -> list[dict[str, Any]]:
+    return commonest_errors([one.prediction for one in report.predictions], [one.target for one in report.predictions])
 
 
 def require_new(path: Path) -> None:
@@ -91,21 +135,28 @@ def require_new(path: Path) -> None:
         raise UsageError(f"There is no folder {path.parent} to write {path.name} in.")
 
 
-def _in_torch(bundle: Bundle, device: str, threads: int | None) -> Loaded:
+def _in_torch(bundle: Bundle, device: str, threads: int | None, *, last: bool) -> Loaded:
     from seqdeck.engine.models.backend import torch_backend
+    from seqdeck.engine.training.checkpoints import load_last
     from seqdeck.engine.training.device import choose
     from seqdeck.export.graphs.weights import restore
 
     chosen, tokenizer, settings = choose(device, threads), bundle.tokenizer(), bundle.manifest.settings
-    network = torch_backend(restore(bundle.folder, settings, tokenizer).to(chosen.torch))
-    return Loaded(bundle, Model(bundle.task, tokenizer, network, settings), f"PyTorch on {chosen.torch}", chosen.note)
+    network, provider = restore(bundle.folder, settings, tokenizer), f"PyTorch on {chosen.torch}"
+    if last:
+        if not (run := Run.find(bundle.name)) or not (state := load_last(run)):
+            raise UsageError(f"Only a run has a last checkpoint, and {bundle.name} has none.")
+        network.load_state_dict(state.get("averaged", state["weights"]))
+        provider += ", its last checkpoint"
+    model = Model(bundle.task, tokenizer, torch_backend(network.to(chosen.torch)), settings)
+    return Loaded(bundle, model, provider, chosen.note)
 
 
 def _examples(
     bundle: Bundle, data: TestData, note: Callable[[str], None], downloading: Progress
 ) -> tuple[str, list[Example]]:
     if data.files:
-        sets = read_sets(bundle.task.name, data.files, data.columns, data.encoding)
+        sets = read_sets(bundle.task.name, data.files, data.columns, data.encoding, data.format)
         for text in (text for one in sets for text in one.notes):
             note(text)
         return " and ".join(one.name for one in sets), [example for one in sets for example in one.examples]

@@ -26,6 +26,12 @@ def check_reading(columns: str | None, encoding: str | None, *, has_files: bool)
         check_encoding(encoding)
 
 
+def check_layout(task: str, layout: str | None, *, has_files: bool) -> None:
+    if layout is not None:
+        require(task == "continue" and has_files, "--format says how `continue` reads your own files")
+        require(layout in ("lines", "text"), f"--format is lines or text, not {layout!r}")
+
+
 def existing(name: File) -> str:
     path = Path(name).expanduser().absolute()
     if not path.exists():

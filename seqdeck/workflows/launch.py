@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from seqdeck.engine.config import classes
 from seqdeck.engine.config.settings import Budget
 from seqdeck.engine.data.sets import read_sets
 from seqdeck.engine.data.user_file import is_pipe
@@ -20,6 +21,8 @@ from seqdeck.engine.runs.events import Launched
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.runs.spec import Spec
 from seqdeck.engine.storage import home
+from seqdeck.engine.training.defaults import fitted
+from seqdeck.workflows.train import require_class
 
 # Left alone, glibc hands each step's tensors back to the kernel and faults them in again, at a tenth of the time.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**28)}
@@ -31,17 +34,27 @@ _NO_BLAS_THREADS = {"OPENBLAS_NUM_THREADS": "1"}
 
 def launch(spec: Spec, name: str | None, *, overwrite: bool = False, temporary: Sequence[str] = ()) -> Run:
     """Start a new run. Returns once its process holds it. It takes copies of those files that are `temporary`."""
-    if overwrite:  # the old run is not given up for files that cannot be read
-        for files in (*spec.data, *spec.valid):
-            if not any(is_pipe(Path(file)) for file in files):
-                read_sets(spec.task, [files], spec.columns, spec.encoding)
+    if overwrite:
+        require_readable(spec)
     with _alone():
         run = Run.claim(name, task=spec.task, overwrite=overwrite)
         run.log.touch()
-        data = [_kept(run, f"data-{number}", files, temporary) for number, files in enumerate(spec.data, 1)]
-        valid = [_kept(run, f"valid-{number}", files, temporary) for number, files in enumerate(spec.valid, 1)]
-        _spawn(run, replace(spec, data=data, valid=valid))
+        _spawn(run, fitted(with_files_kept(spec, run.folder, temporary)))
     return Run(run.name)
+
+
+def require_readable(spec: Spec) -> None:
+    """An old run is not given up for files that cannot be read."""
+    for files in (*spec.data, *spec.valid):
+        if not any(is_pipe(Path(file)) for file in files):
+            read_sets(spec.task, [files], spec.columns, spec.encoding, spec.layout)
+
+
+def with_files_kept(spec: Spec, folder: Path, temporary: Sequence[str]) -> Spec:
+    folder.mkdir(0o700, exist_ok=True)
+    data = [_kept(folder, f"data-{number}", files, temporary) for number, files in enumerate(spec.data, 1)]
+    valid = [_kept(folder, f"valid-{number}", files, temporary) for number, files in enumerate(spec.valid, 1)]
+    return replace(spec, data=data, valid=valid)
 
 
 def resume(name: str, budget: Budget, *, device: str | None = None, threads: int | None = None) -> Run:
@@ -51,6 +64,7 @@ def resume(name: str, budget: Budget, *, device: str | None = None, threads: int
         run.refresh()
         if run.is_live:
             raise SeqdeckError(f"The run {name} is training already. `seqdeck watch {name}` follows it.")
+        require_class(run.spec.settings, None)
         spec = replace(run.spec, device=device or run.spec.device, threads=threads or run.spec.threads)
         last = run.history.steps[-1] if run.history.steps else None
         if budget.limits and budget != spec.budget:
@@ -80,12 +94,12 @@ def _alone() -> Iterator[None]:
         yield
 
 
-def _kept(run: Run, role: str, files: list[str], temporary: Sequence[str]) -> list[str]:
-    """A pipe can be read only once, and only here, so what it holds goes into the run's folder."""
+def _kept(folder: Path, role: str, files: list[str], temporary: Sequence[str]) -> list[str]:
+    """A pipe can be read only once, and only here, so what it holds goes into that folder."""
     kept = []
     for number, path in enumerate(map(Path, files), 1):
         if is_pipe(path) or str(path) in temporary:
-            with path.open("rb") as pipe, (path := run.folder / f"{role}-{number}{path.suffix}").open("wb") as copy:
+            with path.open("rb") as pipe, (path := folder / f"{role}-{number}{path.suffix}").open("wb") as copy:
                 shutil.copyfileobj(pipe, copy)
         kept.append(str(path))
     return kept
@@ -97,7 +111,15 @@ def _spawn(run: Run, spec: Spec) -> None:
     with run.log.open("ab") as log:
         process = subprocess.Popen(
             # -P keeps the working folder off the import path, where a user's seqdeck.py would shadow ours.
-            [sys.executable, "-P", "-m", "seqdeck.workflows.worker", run.name, json.dumps(asdict(spec))],
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "seqdeck.workflows.worker",
+                run.name,
+                json.dumps(asdict(spec)),
+                *classes.needed_by(spec.settings),
+            ],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

@@ -2,16 +2,20 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
 
 from seqdeck.engine import hardware
-from seqdeck.engine.config.settings import Budget, require
+from seqdeck.engine.config import classes
+from seqdeck.engine.config.families import OwnConfig, OwnLmConfig, OwnTaggerConfig, context_of
+from seqdeck.engine.config.settings import Budget, Settings, Training, require
+from seqdeck.engine.errors import UsageError, unknown
 from seqdeck.engine.runs.events import Event
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.runs.spec import Spec
 from seqdeck.engine.tasks import TASKS, Task, task_named
 from seqdeck.export.bundle.bundle import Bundle
-from seqdeck.workflows.files import check_reading, existing
+from seqdeck.workflows.files import check_layout, check_reading, existing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +32,10 @@ class Request:
     valid: Sequence[Sequence[str]] = ()
     columns: str | None = None
     encoding: str | None = None
+    format: str | None = None
+    family: str | None = None
+    metric: str | None = None
+    tensorboard: str | None = None
     budget: Budget = field(default_factory=Budget)
     changes: Sequence[str] = ()  # each KEY=VALUE
     seed: int = 0
@@ -44,6 +52,10 @@ def spec_of(request: Request) -> Spec:
     if base and (preset.name == "large" or base.name in TASKS):  # its settings are for a long run on a large corpus
         preset = task.preset("default")
         settings = replace(settings, training=preset.settings.training)
+    family = classes.import_class(request.family) if request.family else None
+    if family and not base:
+        settings = _for_own_class(task, classes.short_name(family), settings)
+    require_class(settings, family)
     corpus = request.corpus or (base and base.manifest.corpus) or preset.corpus
     spec = Spec(
         task=task.name,
@@ -57,6 +69,10 @@ def spec_of(request: Request) -> Spec:
         valid=[list(map(existing, files)) for files in request.valid],
         columns=request.columns,
         encoding=request.encoding,
+        layout=request.format,
+        family=family,
+        metric=request.metric,
+        tensorboard=request.tensorboard and _folder(request.tensorboard),
         seed=request.seed,
         device=request.device,
         threads=request.threads,
@@ -79,11 +95,47 @@ def _check(request: Request) -> None:
     require(not (request.corpus and request.data), "Give a corpus or your own data, not both")
     require(0 <= request.seed < 2**63, "The seed must be 0 or more, and below 2^63")
     require(request.name not in TASKS, f"{request.name} names the model that ships with seqdeck. Choose another name")
+    if request.metric is not None and request.metric not in (metrics := TASKS[request.task].metrics):
+        raise unknown("metric", request.metric, metrics)
+    check_layout(request.task, request.format, has_files=bool(request.data))
     if weights := request.weights:
         require(bool(request.data), "--weights weighs the sets of --data, and there is none")
         require(all(0 < weight <= 1000 for weight in weights), "A weight must be above 0, and at most 1,000")
         fits = len(request.data) <= len(weights) <= sum(map(len, request.data))
         require(fits, "Give --weights one number for each set of --data")
+
+
+def _folder(name: str) -> str:
+    path = Path(name).expanduser().absolute()
+    require(path.is_dir() or not path.exists(), f"--tensorboard takes a folder, and {name} is a file")
+    return str(path)
+
+
+def _for_own_class(task: Task, name: str, settings: Settings) -> Settings:
+    """The preset's tokens and training, around the user's model. A tagger of theirs reads one id a word."""
+    arguments = classes.settings_of(name)
+    if task.name == "tag":
+        kept = {one.name: getattr(settings.training, one.name) for one in fields(Training)}
+        model = OwnTaggerConfig(name=name, arguments=arguments)
+        settings = Settings(model=model, tokens="word-ids", tokenizer={"min_count": 2}, training=Training(**kept))
+    elif task.name == "continue":
+        arguments = {"context": context_of(settings.model) or 128} | arguments
+        settings = replace(settings, model=OwnLmConfig(name=name, arguments=arguments))
+    else:
+        require(settings.tokens != "spelt-words", "A class of your own reads one id a token. Choose another preset")
+        settings = replace(settings, model=OwnConfig(name=name, arguments=arguments))
+    for key in arguments.keys() & {*settings.tokenizer, *asdict(settings.training)}:
+        raise UsageError(f"{key} is a setting of seqdeck's too. Give that argument of {name} another name.")
+    return Settings.from_dict(asdict(settings))  # which drops the settings of training that it has no use for
+
+
+def require_class(settings: Settings, family: str | None) -> None:
+    """That `family`, if one is named, is this model's; and that a model of a user's class has had it named."""
+    own = settings.model.name if isinstance(settings.model, OwnConfig) else None
+    if family:
+        require(classes.short_name(family) == own, f"That model is of {own or 'a family of seqdeck'}, not of {family}")
+    if own:
+        classes.class_named(own)
 
 
 def _base(task: Task, request: Request) -> Bundle:

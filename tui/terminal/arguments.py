@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace, _ActionsContainer
 
 from seqdeck.engine import hardware
+from seqdeck.engine.config.classes import import_class
 from seqdeck.engine.config.settings import Budget
 from seqdeck.engine.decoding.options import NUMBERS, Options
 
@@ -49,3 +50,17 @@ def add_search(parser: ArgumentParser) -> None:
 
 def search_from(args: Namespace) -> Options:
     return Options(split=args.split, **{option.name: getattr(args, option.name) for option in NUMBERS.values()})
+
+
+def add_family(parser: ArgumentParser) -> None:
+    parser.add_argument("--family", metavar="MODULE:CLASS", help="import the model's class, if it is one of your own")
+
+
+def import_family(args: Namespace) -> None:
+    if args.family:
+        import_class(args.family)
+
+
+def add_layout(parser: ArgumentParser) -> None:
+    about = "for continue: running text, or a passage a line"
+    parser.add_argument("--format", choices=("text", "lines"), help=about)

@@ -42,6 +42,8 @@ def _show(bar: Progress, run: Run, event: Event) -> None:
             out.print(text(run_text.title(run), "bold"), text(run_text.beginning(event)), sep="\n", soft_wrap=True)
         case Validated():
             line = f"step {event.step:,} · validation loss {event.loss:.3f} · {run_text.score(run, event)}"
+            if event.mixing < 1:
+                line += " · mixed with the base"
             out.print(text(f"\n{line}{' · best so far' * (event.best and event.step > 0)}", "bold"))
             out.print(Trimmed(run_text.samples(event.samples)))
 

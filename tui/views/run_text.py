@@ -1,19 +1,22 @@
 """A run's history in words, for the progress line, the list of runs and the app alike."""
 
 import math
+import shlex
 from collections.abc import Mapping, Sequence
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 
-from seqdeck.engine.runs.events import Began, Read, Stepped, Validated
+from seqdeck.engine.runs.events import Began, FineTuned, Read, Stepped, Validated
 from seqdeck.engine.runs.history import History
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.tasks import metric_of
-from seqdeck.engine.tasks.metrics.formatting import duration, format_metric, is_share, metric_label
+from seqdeck.engine.tasks.metrics import Metric
+from seqdeck.engine.tasks.metrics.formatting import duration, format_change, format_metric, is_share, metric_label
 from seqdeck.tui.terminal.styled import text
 
 _MOST_CHANGES = 40
+_MUCH_LOST = 0.15  # of a base's score
 _FEW_STEPS = 300  # no preset is near its best by then, and an idle core takes each default further
 
 
@@ -98,8 +101,8 @@ def timeline(validations: Sequence[Validated]) -> RenderableType:
 
 
 def went_well(run: Run) -> bool:
-    """Whether it finished, had the time that it needed, and learnt something."""
-    return run.history.state == "finished" and not _ran_out_of_time(run) and not _learnt_nothing(run)
+    """Whether it finished, had the time that it needed, learnt something, and forgot little."""
+    return run.history.state == "finished" and not (_ran_out_of_time(run) or _learnt_nothing(run) or _lost_skill(run))
 
 
 def ending(run: Run) -> str:
@@ -112,9 +115,33 @@ def ending(run: Run) -> str:
         sentences = [f"{run.name} {ended.state}."]
         if best:
             sentences += [f"Best {score(run, best)}, at step {best.step:,}.", _advice(run, best)]
+        if history.fine_tuned:
+            sentences.append(fine_tuning(run, history.fine_tuned))
     if old := run.replaced:
         sentences.append(f"The run that it was to replace is kept as {old.name}.")
     return " ".join(filter(None, sentences))
+
+
+def fine_tuning(run: Run, tuned: FineTuned) -> str:
+    """The gain, and beside it the change in what the base could do."""
+    changes = ", and ".join(format_change(one) for one in (tuned.gain, tuned.skill) if one)
+    sentences = [f"Fine-tuning took {changes}."]
+    if tuned.mixing < 1:
+        sentences.append(f"To keep the base's skill, its weights were moved only {tuned.mixing:.0%} of the way.")
+    if tuned.skill is None:
+        compare = shlex.join(["seqdeck", "eval", str(run.spec.base), run.name, "--data", "FILE"])
+        sentences.append(f"It may have lost some of that skill, which `{compare}` shows on the base's kind of text.")
+    elif _lost_skill(run):
+        sentences.append("It has lost much of what the base could do; a lower --set mixing=SHARE keeps more.")
+    return " ".join(sentences)
+
+
+def _lost_skill(run: Run) -> bool:
+    skill = run.history.fine_tuned.skill if run.history.fine_tuned else None
+    if skill is None:
+        return False
+    loss = skill.before - skill.after if Metric(skill.metric).higher_is_better else skill.after - skill.before
+    return loss > _MUCH_LOST * skill.before
 
 
 def _learnt_nothing(run: Run) -> bool:

@@ -46,3 +46,9 @@ def entity_scores(
         own, gold = ({entity for entity in side if entity[0] == kind} for side in (found, wanted))
         rows.append({"type": kind, "entities": len(gold), **_scores(own, gold)})
     return _scores(found, wanted), rows
+
+
+def entity_counts(given: Sequence[str], reference: Sequence[str]) -> tuple[int, int, int]:
+    """In one sentence: the entities that are right, that were found, and that are there."""
+    found, wanted = set(_entities([given])), set(_entities([reference]))
+    return len(found & wanted), len(found), len(wanted)

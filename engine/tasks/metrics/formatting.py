@@ -1,5 +1,7 @@
 """How scores and times are written."""
 
+from seqdeck.engine.runs.events import Change
+
 _NAMES = {
     "f1": "entity F1",
     "wer": "WER",
@@ -32,3 +34,8 @@ def duration(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}h {minutes:02}m" if hours else f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
+
+
+def format_change(change: Change) -> str:
+    before, after = (format_metric(change.metric, value) for value in (change.before, change.after))
+    return f"{metric_label(change.metric)} from {before} to {after} on {change.on}"

@@ -1,6 +1,7 @@
 """Scores of outputs against their references."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,8 @@ from seqdeck.engine.text.languages import HAN, KANA, UNSPACED, word_count
 
 if TYPE_CHECKING:
     from sacrebleu import BLEU
+
+_ERRORS = 8
 
 
 def are_short(sources: Sequence[str], references: Sequence[str]) -> bool:
@@ -46,3 +49,19 @@ def pair_scores(outputs: list[str], references: list[str], *, lowercase: bool = 
         "cer": float(jiwer.cer(references, outputs)),
         "signature": str(bleu.get_signature()),
     }
+
+
+def commonest_errors(outputs: list[str], references: list[str]) -> list[dict[str, Any]]:
+    """What was written for what, in words or symbols; in characters, where most references are one word."""
+    import jiwer
+
+    by_words = median(len(reference.split()) for reference in references) > 1
+    aligned = (jiwer.process_words if by_words else jiwer.process_characters)(references, outputs)
+    replaced, added, left_out = jiwer.collect_error_counts(aligned)
+    errors = Counter(replaced)
+    errors.update({("", text): times for text, times in added.items()})
+    errors.update({(text, ""): times for text, times in left_out.items()})
+    return [
+        {"reference": reference, "written": written, "times": times}
+        for (reference, written), times in errors.most_common(_ERRORS)
+    ]

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import unicodedata
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -80,7 +81,7 @@ def _answer_all(loaded: "Loaded", document: str | None, options: Options, args: 
     number, refused, repeats, summary = 0, False, Repeats(), remarks.DoubtSummary()
     is_typed = bool(args.text) or (not args.input and sys.stdin.isatty())
     progress = Progress(args.input.stat().st_size if args.input and args.input.is_file() else 0)
-    for batch in _inputs(args):
+    for batch in _inputs(args, whole=loaded.model.tokenizer.processing.line_breaks):
         if isinstance(batch, list):
             answers = _answer_lines(loaded.model, batch, options, repeats, args, progress)
         else:
@@ -105,10 +106,14 @@ def _document_format(args: Namespace) -> str | None:
     return args.format or (format_by_name(args.input) if args.input and not args.columns else None)
 
 
-def _inputs(args: Namespace) -> Iterator["list[str] | Tokenised"]:
+def _inputs(args: Namespace, *, whole: bool) -> Iterator["list[str] | Tokenised"]:
+    """With `whole`, an argument of several lines is one input."""
     if args.text:
         texts = (os.fsencode(text).decode(errors="surrogateescape") for text in args.text)  # UTF-8 in any locale
-        yield [line for text in texts for line in split_lines(text) or [""]]
+        if whole:
+            yield [unicodedata.normalize("NFC", text) for text in texts]
+        else:
+            yield [line for text in texts for line in split_lines(text) or [""]]
         return
     from seqdeck.engine.data.inputs import read_inputs
 

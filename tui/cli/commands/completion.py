@@ -52,9 +52,9 @@ def _choices(action: Any, parsed_args: Namespace, **_: object) -> list[str]:
             "gb18030",
             "shift_jis",
         ]
-    if action.dest == "model":
+    if action.dest in ("model", "models"):
         return model_names()
     name = getattr(parsed_args, "task", None)
     if action.dest == "corpus" and not name:
-        name = Bundle.find(parsed_args.model).task.name
+        name = Bundle.find(parsed_args.models[0]).task.name
     return choices_for(TASKS[name]).get(action.option_strings[0], []) if name and action.option_strings else []

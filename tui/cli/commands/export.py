@@ -5,6 +5,7 @@ from pathlib import Path
 
 from seqdeck.engine.runs.run import Run
 from seqdeck.export.bundle.bundle import CARD, PRECISIONS
+from seqdeck.tui.terminal.arguments import add_family, import_family
 from seqdeck.tui.terminal.printing import say
 from seqdeck.workflows.export import export
 
@@ -18,9 +19,11 @@ def arguments(parser: ArgumentParser) -> None:
         default="fp32",
         help="int8 is the smallest, and the fastest on a CPU (default: fp32)",
     )
+    add_family(parser)
 
 
 def run(args: Namespace) -> int:
+    import_family(args)
     exported = Run.open(args.run)
     manifest = export(exported, args.out, args.precision, say)
     size = sum(path.stat().st_size for path in args.out.iterdir())

@@ -16,7 +16,15 @@ from seqdeck.engine.probing.result import Probe
 from seqdeck.engine.probing.saving import check_suffix, save
 from seqdeck.engine.probing.views import VIEWS, probe, view_named
 from seqdeck.export.bundle.bundle import Bundle
-from seqdeck.tui.terminal.arguments import add_device, add_reading, add_search, check_device, search_from
+from seqdeck.tui.terminal.arguments import (
+    add_device,
+    add_family,
+    add_reading,
+    add_search,
+    check_device,
+    import_family,
+    search_from,
+)
 from seqdeck.tui.terminal.printing import printable, say
 from seqdeck.workflows.files import check_reading
 from seqdeck.workflows.probe import ablated, read_items, subject_of
@@ -49,6 +57,7 @@ def arguments(parser: ArgumentParser) -> None:
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="write an object a line, with the values")
     form.add_argument("--out", type=Path, metavar="FILE", help="write an .svg or .html picture, or a .csv table")
+    add_family(parser)
     add_device(parser)
     add_search(parser)
     parser.epilog = "views:\n" + "\n".join(f"  {name:<11} {view.about}" for name, view in VIEWS.items())
@@ -59,6 +68,7 @@ def _number(typed: str) -> int | None:
 
 
 def run(args: Namespace) -> int:
+    import_family(args)
     from seqdeck.export.runtime.loading import load
 
     check_device(args)

@@ -4,13 +4,17 @@ from argparse import ArgumentParser, Namespace
 
 from seqdeck.tui.terminal.printing import say
 from seqdeck.workflows.pull import remove
+from seqdeck.workflows.sweep import Sweep
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="NAME", help="a run, unless it is training, or a pulled model")
+    parser.add_argument("run", metavar="NAME", help="a run or a sweep, unless it is training, or a pulled model")
 
 
 def run(args: Namespace) -> int:
-    remove(args.run)
+    if sweep := Sweep.find(args.run):
+        sweep.delete()
+    else:
+        remove(args.run)
     say(f"Deleted {args.run}.")
     return 0

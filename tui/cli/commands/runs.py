@@ -2,16 +2,17 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
-from seqdeck.engine.runs.run import Run
 from seqdeck.tui.terminal.printing import say
 from seqdeck.tui.terminal.styled import Trimmed, console, table, text
 from seqdeck.tui.views import run_list, run_text
+from seqdeck.workflows.records import as_csv, record_of
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="write an object a line")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="write an object a line, with settings and scores")
+    form.add_argument("--csv", action="store_true", help="write the same as a table")
 
 
 def run(args: Namespace) -> int:
@@ -20,7 +21,9 @@ def run(args: Namespace) -> int:
         say(problem)
     if args.json:
         for found in runs:
-            print(json.dumps(_record(found), ensure_ascii=False))
+            print(json.dumps(record_of(found), ensure_ascii=False))
+    elif args.csv:
+        print(as_csv(list(map(record_of, runs))), end="")
     elif runs:
         listing = table(*run_list.ORDERS, right=("steps", "time"))
         for found in runs:
@@ -31,20 +34,3 @@ def run(args: Namespace) -> int:
     else:
         say("There are no runs yet. `seqdeck train reverse` makes one in 20 seconds.")
     return 0
-
-
-def _record(run: Run) -> dict[str, Any]:
-    spec, history = run.spec, run.history
-    return {
-        "name": run.name,
-        "task": spec.task,
-        "preset": spec.preset,
-        "corpus": spec.corpus,
-        "state": history.state,
-        "pid": history.launched.pid if history.launched else None,
-        "step": history.step,
-        "seconds": history.seconds,
-        "best": {"step": history.best.step, **history.best.metrics} if history.best else None,
-        "message": history.ended.message if history.ended else "",
-        "created": spec.created,
-    }

@@ -3,7 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from seqdeck.engine.runs.run import Run
+from seqdeck.tui.cli.commands import sweep
 from seqdeck.tui.views.follow import follow, report_end
+from seqdeck.workflows.sweep import Sweep
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -11,6 +13,10 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if found := Sweep.find(args.run):
+        found.stop()
+        sweep.report(found)
+        return 0
     stopping = Run.open(args.run)
     stopping.refresh()
     if not stopping.history.ended:

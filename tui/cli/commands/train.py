@@ -7,17 +7,19 @@ from argparse import Namespace
 from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.runs.run import Run
 from seqdeck.tui.terminal.printing import say
-from seqdeck.tui.terminal.train_arguments import arguments, spec_from
+from seqdeck.tui.terminal.train_arguments import arguments, request_from
 from seqdeck.workflows.launch import launch
+from seqdeck.workflows.train import spec_of
 
 __all__ = ["arguments", "run"]
 
 
 def run(args: Namespace) -> int:
-    spec = spec_from(args)
+    request = request_from(args)
+    spec = spec_of(request)
     if is_other_rank():
         return 0
-    return attend(launch(spec, args.name, overwrite=args.overwrite), detach=args.detach)
+    return attend(launch(spec, request.name, overwrite=args.overwrite), detach=args.detach)
 
 
 def is_other_rank() -> bool:

@@ -3,8 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from seqdeck.engine.runs.run import Run
+from seqdeck.tui.cli.commands import sweep
 from seqdeck.tui.terminal.printing import say
 from seqdeck.tui.views.follow import follow, report_end
+from seqdeck.workflows.sweep import Sweep
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -12,6 +14,9 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if found := Sweep.find(args.run):
+        found.wait()
+        return sweep.report(found)
     watched = Run.open(args.run)
     try:
         follow(watched)
