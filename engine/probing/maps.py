@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from seqdeck.engine.config.families import OwnConfig
 from seqdeck.engine.data.ragged import Floats, Ragged
 from seqdeck.engine.errors import UsageError
 from seqdeck.engine.tasks import Model
 
 # The output over the source, the source over itself, the output over what came before it, and a prompt over itself.
 KINDS = ("cross", "encoder", "decoder", "prompt")
+UNKNOWN_PARTS = "seqdeck cannot find that attention in a class of your own."
 _SPAN = 128  # tokens that are fed at once
 
 
@@ -23,6 +25,8 @@ def kinds_of(model: Model) -> tuple[str, ...]:
 
 def attention_kind(model: Model, asked: str | None) -> str:
     kinds = kinds_of(model)
+    if isinstance(model.settings.model, OwnConfig) and not (model.task.searches and model.stepper.attends):
+        raise UsageError(UNKNOWN_PARTS)
     if model.task.searches and not model.stepper.attends:
         raise UsageError("This model has no attention: all that it knows of its input is in a state of fixed size.")
     if asked is not None and asked not in kinds:

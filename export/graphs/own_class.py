@@ -1,5 +1,6 @@
 """What a user's model class gets wrong, found on made-up ids before any time is spent on training it."""
 
+import textwrap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
@@ -43,6 +44,7 @@ def check(task: Task, settings: Settings) -> None:
             _export(network.eval(), task, settings)
     except SeqdeckError as error:
         why = str(error).removeprefix("The export failed: ").partition(" `seqdeck doctor`")[0]
+        why = textwrap.shorten(why, 300, placeholder="…")
         raise SeqdeckError(
             f"{config.name} does not export: {why} Use only operators that ONNX has, and keep lengths and values "
             "in tensors: `len`, `.item()` and an `if` on a tensor are frozen when it is traced."

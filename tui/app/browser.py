@@ -109,7 +109,7 @@ class Browser(Vertical):
         words, current = self._filter.value.lower().split(), self._current
         runs = sorted(self._runs.values(), key=run_list.ORDERS[self._order], reverse=self._descending)
         marks = dict(zip(self._picked, MARKS, strict=False))
-        rows = [[marks.get(run.name, (" ",))[0], *run_list.cells(run)] for run in runs]
+        rows = [[marks.get(run.name, (" ",))[0] + side, *run_list.cells(run)] for side, run in run_list.grouped(runs)]
         rows = [row for row in rows if all(word in " ".join(row).lower() for word in words)]
         cursor = next((at for at, row in enumerate(rows) if current and row[1] == current.name), 0)
         for at, row in enumerate(rows):

@@ -44,7 +44,9 @@ def _show(bar: Progress, run: Run, event: Event) -> None:
             line = f"step {event.step:,} · validation loss {event.loss:.3f} · {run_text.score(run, event)}"
             if event.mixing < 1:
                 line += " · mixed with the base"
-            out.print(text(f"\n{line}{' · best so far' * (event.best and event.step > 0)}", "bold"))
+            elif event.best and event.step > 0:
+                line += " · best so far"
+            out.print(text(f"\n{line}", "bold"))
             out.print(Trimmed(run_text.samples(event.samples)))
 
 

@@ -1,6 +1,6 @@
 """The runs as rows of a table, for `seqdeck runs` and the Runs tab."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -33,6 +33,17 @@ def cells(run: Run) -> list[str]:
     score = run_text.score(run, history.best)
     task = run.spec.task + f" {run.spec.preset}" * (run.spec.preset != "default")
     return [run.name, task, history.state, f"{history.step:,}", duration(history.seconds), score, when]
+
+
+def grouped(runs: Sequence[Run]) -> list[tuple[str, Run]]:
+    """With a sweep's runs together, where the first of them was, each after its part of a bracket around them."""
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(run.spec.sweep or run.name, []).append(run)
+    found: list[tuple[str, Run]] = []
+    for group in groups.values():
+        found += zip(["┌", *"│" * (len(group) - 2), "└"] if group[1:] else [""], group, strict=True)
+    return found
 
 
 class Listing:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from seqdeck.engine.config.families import OwnLmConfig
-from seqdeck.engine.models.base import State
+from seqdeck.engine.models.base import AttentionCapture, State
 from seqdeck.engine.models.families import own_seq2seq
 from seqdeck.engine.tokenizers import Tokenizer
 
@@ -16,6 +16,9 @@ class Network(own_seq2seq.Network):
 
     def start(self, source: Tensor) -> State:
         return {"written": source[:, :1] * 0}
+
+    def attention_captures(self) -> list[AttentionCapture]:
+        return []
 
     def predict(self, source: Tensor, fed: Tensor) -> Tensor:
         return self.own(fed)

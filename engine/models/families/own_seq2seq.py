@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from seqdeck.engine.config.families import OwnConfig
-from seqdeck.engine.models.base import Generator, State, smoothed_loss
+from seqdeck.engine.models.base import AttentionCapture, Generator, State, smoothed_loss
 from seqdeck.engine.models.layers.own import Own
 from seqdeck.engine.tokenizers import Tokenizer
 
@@ -27,6 +27,14 @@ class Network(Generator):
 
     def step(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
         return self.advance(tokens, state)
+
+    def attention_captures(self) -> list[AttentionCapture]:
+        """Over the source, in the layers of PyTorch's own decoder."""
+        layers = [part.multihead_attn for part in self.modules() if isinstance(part, nn.TransformerDecoderLayer)]
+        return [part for part in layers if isinstance(part, AttentionCapture)]
+
+    def attention(self, tokens: Tensor, state: State) -> Tensor:
+        return super().attention(tokens, state)[:, :, :, -tokens.shape[1] :]
 
     def predict(self, source: Tensor, fed: Tensor) -> Tensor:
         return self.own(source, fed)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from seqdeck.engine.config.classes import class_named, settings_of
 from seqdeck.engine.config.families import OwnConfig
 from seqdeck.engine.models.layers import noise
+from seqdeck.engine.models.layers.plain_attention import PlainAttention
 from seqdeck.engine.tokenizers import Tokenizer
 
 _ALONE = threading.Lock()
@@ -19,6 +20,7 @@ class Own(nn.Module):
         torch.backends.mha.set_fastpath_enabled(False)  # its fused operators cannot be exported
         taken = {key: value for key, value in config.arguments.items() if key in settings_of(config.name)}
         self.module = class_named(config.name)(*tokenizer.sizes, **taken)
+        PlainAttention.take_over(self.module)
         self._choices = tokenizer.sizes[1]
 
     def forward(self, *ids: Tensor) -> Tensor:

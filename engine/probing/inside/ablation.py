@@ -8,6 +8,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
+from seqdeck.engine.config.families import OwnConfig
 from seqdeck.engine.decoding.interface import Stepper
 from seqdeck.engine.errors import UsageError
 from seqdeck.engine.models.backend import torch_backend
@@ -19,6 +20,8 @@ from seqdeck.engine.tasks import Model
 
 
 def heads_of(anatomy: Anatomy, model: Model, asked: str | None) -> tuple[str, Sequence[Heads]]:
+    if isinstance(model.settings.model, OwnConfig):
+        raise UsageError("seqdeck cannot find the heads in a class of your own.")
     if not anatomy.heads and not model.task.searches:
         raise UsageError(
             "A tagger of windows or recurrent layers has no attention: each tag comes from the words around it."

@@ -3,12 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from seqdeck.engine import models
 from seqdeck.engine.config import classes
 from seqdeck.engine.decoding.interface import feed
 from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.models.backend import torch_backend
+from seqdeck.engine.models.layers.plain_attention import PlainAttention
 from seqdeck.engine.tasks import TASKS
 from seqdeck.engine.tokenizers import Characters
 from seqdeck.export.graphs.own_class import check
@@ -105,3 +107,42 @@ def test_the_manuals_class_trains_and_only_a_command_that_names_it_imports_it():
     shutil.rmtree(run.folder)
     in_onnx = seqdeck("eval", "bundle", "--data", "pairs.tsv", "--beam", 3, "--json").records[0]
     assert in_onnx["cer"] == in_torch["cer"] and str(Path.cwd()) not in Path("bundle/manifest.json").read_text()
+
+
+TRANSFORMER = """
+from torch import nn
+
+class Net(nn.Module):
+    def __init__(self, sources, targets):
+        super().__init__()
+        self.embedding, self.output = nn.Embedding(sources, 16), nn.Linear(16, targets)
+        self.layers = nn.Transformer(16, 2, 1, 1, 32, batch_first=True)
+
+    def forward(self, source, target):
+        masks = {"src_key_padding_mask": source == 0, "memory_key_padding_mask": source == 0}
+        ahead = nn.Transformer.generate_square_subsequent_mask(target.shape[1])
+        return self.output(self.layers(self.embedding(source), self.embedding(target), tgt_mask=ahead, **masks))
+"""
+
+
+def test_pytorchs_transformer_trains_exports_and_is_probed():
+    Path("net.py").write_text(TRANSFORMER, encoding="utf-8")
+    run = train(tiny("reverse", "--family", "net:Net", "--steps", 2, *sets(validations=1)))
+    assert run.history.state == "finished", run.history.ended
+    asked = ["run", "cat", "--target", "tac", "--json"]
+    weights = np.array(seqdeck("probe", "attention", *asked).records[0]["values"])
+    assert weights.shape[:2] == (1, 2) and np.allclose(weights.sum(-1), 1, atol=1e-3)
+    for method in ("occlusion", "gradient"):
+        assert np.any(seqdeck("probe", "why", *asked, "--method", method, "--family", "net:Net").records[0]["values"])
+
+
+@pytest.mark.parametrize("how", [{"batch_first": True}, {"kdim": 6, "vdim": 6, "bias": False}])
+def test_plain_attention_is_pytorchs(how):
+    layer = torch.nn.MultiheadAttention(8, 2, **how)
+    query, key = torch.randn(3, 3, 8), torch.randn(3, 3, layer.kdim)
+    masks = {"key_padding_mask": torch.eye(3).bool() & torch.tensor([False, True, True])}
+    masks["attn_mask"] = torch.ones(6, 3, 3).triu(1).bool()
+    theirs = layer(query, key, key, **masks)
+    PlainAttention.take_over(layer)
+    assert type(layer) is PlainAttention
+    torch.testing.assert_close(layer(query, key, key, **masks), theirs)

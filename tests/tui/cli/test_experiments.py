@@ -11,6 +11,7 @@ import pytest
 
 import seqdeck as api
 from seqdeck.engine.runs.run import Run
+from seqdeck.tui.views.run_list import grouped
 from seqdeck.workflows import launch
 from tests.support.commands import SEQDECK, seqdeck
 from tests.support.experiments import block, fitted_run, fitted_spec, pronunciations
@@ -38,6 +39,11 @@ def test_the_manual_goes_from_a_file_to_a_table_with_significance(in_process):
     rows = list(csv.DictReader(runs.lines))
     assert {(row["settings.dropout"], row["seed"]) for row in rows} == {(d, s) for d in ("0.0", "0.25") for s in "01"}
     assert len({row["data_hash"] for row in rows}) == 1 and all(row["best.exact_match"] for row in rows)
+
+    other = train(tiny("tag", "--steps", 1))
+    sides, together = zip(*grouped([Run("fre-0-s0"), other, Run("fre-0-s1"), Run("fre-0.25-s0")]), strict=True)
+    assert sides == ("┌", "│", "└", "") and together[-1] is other
+    other.delete()
 
     began = [run.history.launched for run in api.runs()]
     assert seqdeck(*commands[0][1:]).out == swept.out and [run.history.launched for run in api.runs()] == began
