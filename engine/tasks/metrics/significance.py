@@ -51,7 +51,8 @@ def _by_sacrebleu(metric: str, models: Sequence[Sequence[Prediction]]) -> list[E
     for number, result in enumerate(results):
         # It counts only differences that are greater than the real one, and so finds no difference significant.
         p_value = 1.0 if number and result.score == results[0].score else result.p_value
-        found.append(Estimate(float(result.mean - result.ci), float(result.mean + result.ci), p_value))
+        low, high = np.clip([result.mean - result.ci, result.mean + result.ci], 0, 100).tolist()
+        found.append(Estimate(low, high, p_value))
     return found
 
 
