@@ -64,7 +64,7 @@ class Training:
     patience: int = 3  # plateau: validations without a gain before going back to the best checkpoint
     rate_decay: float = 0.5  # plateau: what the rate is then multiplied by
     tries: int = 5  # plateau: after this many such returns the run ends
-    cuda_graphs: bool = False  # whether a GPU records its steps, and replays them
+    cuda_graphs: bool = True  # whether a GPU captures its steps, and replays those that pass a trial
     validations: int = 10
     valid_examples: int = 500
 
