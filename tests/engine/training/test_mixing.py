@@ -3,11 +3,15 @@ from pathlib import Path
 import pytest
 from safetensors.torch import load_file
 
+from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.tasks import TASKS
 from seqdeck.engine.tasks.answers import Report
 from seqdeck.engine.tasks.metrics import Metric
 from seqdeck.engine.training.mixing import least_share
 from seqdeck.export.bundle.bundle import WEIGHTS, Bundle
 from seqdeck.tui.views.run_text import ending
+from seqdeck.workflows.skill import skill_of
+from tests.support.models import shipped
 from tests.support.training import sets, tiny, train, weights
 
 
@@ -38,3 +42,10 @@ def test_the_bundle_holds_the_mix_and_the_ending_sets_the_change_beside_the_gain
     assert change.gain.after == run.history.best.metrics["accuracy"]
     assert "on the base's validation part" in ending(run) and "50% of the way" in ending(run)
     assert [one.step for one in run.history.validations] == [0, 20]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_skill_of_a_shipped_model_is_measured_without_its_corpus(task):
+    skill, metric = skill_of(Bundle.find(task), shipped(task)), TASKS[task].metric.name
+    score = TASKS[task].score(shipped(task), skill.examples, Options()).metrics[metric]
+    assert {"bleu": score > 25, "bits_per_char": score < 2}.get(metric, score > 0.95)
