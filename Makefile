@@ -6,17 +6,21 @@ PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 SIMULATOR ?= ../shared/tools/simulated-gpu/run
 SIMULATED := $(SIMULATOR) $(BIN)/python -m pytest -q -n auto --maxprocesses 4 -p tests.support.simulation -m gpu
 
-.PHONY: run test test-corpora test-simulated gpu-report lint screenshots
+.PHONY: run test test-corpora test-models test-simulated gpu-report lint screenshots
 
 run: .venv/installed
 	@$(BIN)/seqdeck
 
 test: .venv/installed-dev
-	$(PYTEST) -m 'not corpora'
+	$(PYTEST) -m 'not corpora and not models'
 
 # These read the real corpora from SEQDECK_DATA, and download nothing.
 test-corpora: .venv/installed-dev
 	$(PYTEST) -m corpora
+
+# Every architecture against transformers, and a few real models, which are downloaded from the Hugging Face hub.
+test-models: .venv/installed-dev
+	$(PYTEST) -m models
 
 # The GPU tests over stand-in CUDA libraries: all as an H100, and those that depend on the precision as a T4 too.
 test-simulated: .venv/installed-dev

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from seqdeck.engine.probing.result import Probe
     from seqdeck.engine.tasks.answers import Answer
     from seqdeck.model import Model, load
+    from seqdeck.pulling import models, pull, remove
     from seqdeck.scoring import compare, evaluate
     from seqdeck.sweeps import Sweep, sweep
     from seqdeck.training import Run, runs, train
@@ -33,6 +34,9 @@ __all__ = [
     "doctor",
     "evaluate",
     "load",
+    "models",
+    "pull",
+    "remove",
     "runs",
     "sweep",
     "train",
@@ -43,6 +47,9 @@ _MODULES = {
     "Answer": "engine.tasks.answers",
     "Model": "model",
     "load": "model",
+    "models": "pulling",
+    "pull": "pulling",
+    "remove": "pulling",
     "Probe": "engine.probing.result",
     "doctor": "workflows.doctor",
     "compare": "scoring",

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from seqdeck.engine.errors import as_our_errors
-from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.model import Model, name_of
 from seqdeck.search import Search, options_of
 from seqdeck.training import Run, use_family
 from seqdeck.workflows import compare as comparing
 from seqdeck.workflows import evaluate as workflow
 from seqdeck.workflows.files import Data, as_sets
+from seqdeck.workflows.pull import find
 
 
 def evaluate(
@@ -34,7 +34,7 @@ def evaluate(
     """What `seqdeck eval --json` writes."""
     name = _name(model)
     use_family(family)
-    with as_our_errors(), as_sets(Bundle.find(name).task.name, data) as (files, _):
+    with as_our_errors(), as_sets(find(name).task.name, data) as (files, _):
         if path := Path(predictions).expanduser() if predictions else None:
             workflow.require_new(path)
         [found] = workflow.evaluate(
@@ -70,7 +70,7 @@ def compare(
     """What `seqdeck eval A B ... --json` writes. A sweep's name stands for its runs."""
     names = comparing.models_in([models] if isinstance(models, str) else list(map(_name, models)))
     use_family(family)
-    with as_our_errors(), as_sets(Bundle.find(names[0]).task.name, data) as (files, _):
+    with as_our_errors(), as_sets(find(names[0]).task.name, data) as (files, _):
         found = workflow.evaluate(
             names,
             workflow.TestData(corpus=corpus, files=files, columns=columns, encoding=encoding, format=format),

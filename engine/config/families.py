@@ -248,6 +248,9 @@ class PretrainedConfig(ModelConfig):
     tied: dict[str, str] = field(default_factory=dict)  # the weights that are another one under a second name
     search: dict[str, Any] = field(default_factory=dict)  # its generation defaults, as fields of `Options`
 
+    def flat(self) -> dict[str, Any]:
+        return {"dropout": self.dropout}
+
     @property
     def search_defaults(self) -> dict[str, Any]:
         return self.search

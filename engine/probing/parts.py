@@ -1,10 +1,11 @@
 """An answer as the ids that the model read and wrote, each with a name to show."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from seqdeck.engine.decoding.interface import Hypothesis
+from seqdeck.engine.decoding.interface import Hypothesis, Prompt
 from seqdeck.engine.decoding.options import Options
 from seqdeck.engine.errors import UsageError
 from seqdeck.engine.probing.distributions import END, token_name, trace_of, written
@@ -122,7 +123,18 @@ def own_hypotheses(model: Model, plan: Plan, text: str) -> list[Hypothesis]:
     """A user's own answer, as if a search had found it."""
     assert isinstance(model.task, Generation)
     end = None if model.task.open_ended else model.tokenizer.special.ends[0]
-    return [Hypothesis(ids, end=end) for ids in model.task.own_ids(model.text_tokenizer, plan, text)]
+    found = [Hypothesis(ids, end=end) for ids in model.task.own_ids(model.text_tokenizer, plan, text)]
+    for prompt, one in zip(plan.prompts, found, strict=False):
+        room_after(model, prompt, len(one.tokens) + one.finished)
+    return found
+
+
+def room_after(model: Model, prompt: Prompt, wanted: int) -> int:
+    """How many tokens the model can write after that prompt, unless that is fewer than are wanted."""
+    context = model.tokenizer.context or sys.maxsize
+    if wanted > (room := context + 1 - len(prompt.prefix)):
+        raise UsageError(f"That is {wanted:,} tokens, and the model's context has room for {room:,}.")
+    return room
 
 
 def own_tags(model: Model, text: str, words: int) -> list[str]:

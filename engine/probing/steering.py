@@ -14,7 +14,7 @@ from seqdeck.engine.probing.distributions import (
     trace_of,
     written,
 )
-from seqdeck.engine.probing.parts import own_hypotheses, own_tags
+from seqdeck.engine.probing.parts import own_hypotheses, own_tags, room_after
 from seqdeck.engine.tasks import Model
 from seqdeck.engine.tasks.answers import Answer
 from seqdeck.engine.tasks.generation import Generation, Plan
@@ -34,9 +34,8 @@ def steered(model: Model, answer: Answer, number: int, token: str | int) -> Plan
     if distribution.offset == 0 and prompt.healing_tokens and new[0] not in prompt.healing_tokens:
         new = [prompt.healing_tokens[0], *new]  # the prompt's own last token must stay
     forced = [*prompt.forced[: distribution.offset], *new]
-    prompts[distribution.part] = replace(
-        prompt, forced=forced, limit=max(prompt.limit + len(new) - 1, len(forced) + 10)
-    )
+    limit = min(max(prompt.limit + len(new) - 1, len(forced) + 10), room_after(model, prompt, len(forced)))
+    prompts[distribution.part] = replace(prompt, forced=forced, limit=limit)
     kept = {
         (part, offset)
         for part, offset in trace.plan.steered
@@ -61,6 +60,8 @@ def _ids(model: Model, distribution: TokenDistribution, text: str) -> list[int]:
     if alike:
         return [max(alike, key=lambda token: distribution.log_probs[token])]
     ids = model.text_tokenizer.encode([text.strip()])[0]
+    if ids and distribution.text.startswith(" ") and not distribution.name(ids[0]).startswith(" "):
+        ids = model.text_tokenizer.encode([f" {text.strip()}"])[0]  # as GPT-2's, it adds no space by itself
     if not ids or special.unknown in ids:
         raise UsageError(f"The model cannot write {text!r}: it has no token for it.")
     return ids

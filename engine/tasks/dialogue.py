@@ -11,10 +11,6 @@ from seqdeck.engine.text.chat import Message, rendered
 from seqdeck.engine.tokenizers import TextTokenizer
 
 
-class Reply(Plan):
-    """Its output is what the model says, without the input before it."""
-
-
 @dataclass
 class Dialogue:
     system: str = ""
@@ -51,6 +47,6 @@ def reply_to(tokenizer: TextTokenizer, history: Sequence[Message], text: str, *,
         if len(ids := tokenizer.encode([laid_out])[0]) <= room:
             break
     notes = [f"The conversation outgrew the model's context, so its first {first:,} messages were left out."]
-    return Reply(Answer(input=text, reply=True, notes=notes if first else []), sources=[text]), ids or tokenizer.opened(
+    return Plan(Answer(input=text, reply=True, notes=notes if first else []), sources=[text]), ids or tokenizer.opened(
         []
     )

@@ -84,7 +84,6 @@ def _read_graphs(network: Generator, inputs: State, others: State) -> dict[str, 
             graphs[name].CopyFrom(whole)
             del graphs[name].graph.output[:]
             graphs[name].graph.output.extend(outputs)
-    graphs["step"] = onnx.ModelProto.FromString(graphs["read"].SerializeToString())
     return graphs
 
 

@@ -35,6 +35,8 @@ class Architecture:
         self.config = transformers_config(stored)
         self.name = str((stored.get("architectures") or [self.config.model_type])[0])
         self.kind, self.is_bare = self._kind()
+        if self.is_bare:
+            self.config.id2label = {0: "0"}  # a head must have a row, until fine-tuning gives it tags
         self.auto_class = _KINDS[self.kind][0]
         with torch.device("meta"):
             shape = self.auto_class.from_config(transformers_config(stored), **LOADING)

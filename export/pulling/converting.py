@@ -39,6 +39,7 @@ _TRAINING = Training(
     warmup=10,
     cooldown=0.9,
     valid_examples=100,
+    mixing=1.0,
 )
 
 

@@ -1,8 +1,6 @@
 """A bundle's graphs on a GPU, where what counts is launches and copies to the host."""
 
-import filecmp
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -42,18 +40,11 @@ class _CudaGraphs(Graphs):
         return Graph(path, self._device, model.SerializeToString(), captures=captures)
 
     def scorer(self, name: str) -> Scorer:
-        if name not in self._scorers and name == "read" and self._read_is_step():
-            self._scorers[name] = self.scorer("step")  # which spares the GPU a second copy of the weights
         if name not in self._scorers:
             fast = None if self._device.exact else self._fast_path(name)
             self.fast_paths += [fast] if fast else []
             self._scorers[name] = fast or self[name]
         return self._scorers[name]
-
-    def _read_is_step(self) -> bool:
-        with suppress(FileNotFoundError):  # a run that is training may have replaced them
-            return filecmp.cmp(self._folder / "read.onnx", self._folder / "step.onnx", shallow=False)
-        return False
 
     def _fast_path(self, name: str) -> InFp16 | Replayed | None:
         path = self._folder / f"{name}.onnx"
@@ -85,7 +76,7 @@ class CudaStepper(OnnxStepper):
         return np.ascontiguousarray(log_probs), ids.astype(np.int64), state
 
     def _score(self, tokens: Ids, state: State, count: Ids, wanted: str) -> tuple[Floats, State]:
-        scorer = self.graphs.scorer("step" if tokens.shape[1] == 1 else "read")
+        scorer = self.graphs.scorer(self.graphs.reading(tokens))
         changed = scorer({**state, "tokens": tokens, "count": count}, [wanted])
         scores = {name: changed.pop(name) for name in ("log_probs", "likeliest")}
         return scores[wanted], state | changed

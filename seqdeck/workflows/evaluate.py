@@ -23,6 +23,7 @@ from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.bundle.overlap import seen_by
 from seqdeck.export.runtime.loading import Loaded, load
 from seqdeck.workflows.files import check_layout, check_reading
+from seqdeck.workflows.pull import find
 
 BACKENDS = ("onnx", "torch")
 CHECKPOINTS = ("best", "last")
@@ -89,7 +90,7 @@ def evaluate(
         raise unknown("backend", backend, BACKENDS)
     if checkpoint not in CHECKPOINTS:
         raise unknown("checkpoint", checkpoint, CHECKPOINTS)
-    bundles = [Bundle.find(model) for model in models]
+    bundles = [find(model) for model in models]
     task, read = bundles[0].task, list[str]()
     _require_comparable(bundles, data)
     check_layout(task.name, data.format, has_files=bool(data.files))
@@ -105,10 +106,11 @@ def evaluate(
             loaded = load(bundle, device, threads)
         notes = [loaded.note, *read] if loaded.note else [*read]
         overlap = _overlap(bundle, examples, notes.append)
-        report = task.score(loaded.model, examples, options)
+        own = task.seeded(bundle.options(options))
+        report = task.score(loaded.model, examples, own)
         tables = report.tables | ({"errors": _errors(report)} if "exact_match" in report.metrics else {})
         report = replace(report, metrics=report.metrics | overlap, tables=tables)
-        evaluations.append(Evaluation(loaded, name, options, report, notes))
+        evaluations.append(Evaluation(loaded, name, own, report, notes))
     return evaluations
 
 
@@ -161,6 +163,9 @@ def _examples(
             note(text)
         return " and ".join(one.name for one in sets), [example for one in sets for example in one.examples]
     if not (name := data.corpus or bundle.manifest.corpus):
+        if bundle.manifest.origin:
+            corpora = ", ".join(corpus.name for corpus in bundle.task.corpora)
+            raise UsageError(f"Name what to score {bundle.name} on: files with --data, or a --corpus ({corpora}).")
         raise UsageError(f"{bundle.name} was trained on your own data, so name the files to score with --data.")
     return f"the test part of {name}", bundle.task.corpus(name).load(downloading).test
 

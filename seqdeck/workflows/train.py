@@ -8,14 +8,16 @@ from pathlib import Path
 from seqdeck.engine import hardware
 from seqdeck.engine.config import classes
 from seqdeck.engine.config.families import OwnConfig, OwnLmConfig, OwnTaggerConfig, context_of
-from seqdeck.engine.config.settings import Budget, Settings, Training, require
+from seqdeck.engine.config.settings import Budget, Preset, Settings, Training, require
 from seqdeck.engine.errors import UsageError, unknown
 from seqdeck.engine.runs.events import Event
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.runs.spec import Spec
 from seqdeck.engine.tasks import TASKS, Task, task_named
 from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.export.bundle.pulled import PRETRAINED_PRESET, pulled_names
 from seqdeck.workflows.files import check_layout, check_reading, existing
+from seqdeck.workflows.pull import find
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +49,7 @@ def spec_of(request: Request) -> Spec:
     task = task_named(request.task)
     _check(request)
     base = _base(task, request) if request.base else None
-    preset = task.preset(base.manifest.preset if base else request.preset or "default")
+    preset = _preset_of(base) if base else task.preset(request.preset or "default")
     settings = base.manifest.settings if base else preset.settings
     if base and (preset.name == "large" or base.name in TASKS):  # its settings are for a long run on a large corpus
         preset = task.preset("default")
@@ -84,8 +86,19 @@ def spec_of(request: Request) -> Spec:
         spec,
         base=base.name if base.name in TASKS or base_run else str(base.folder),
         base_credit=base.manifest.credit,
-        base_command=base_run.spec.command_for(base_run.name) if base_run else "",
+        base_command=base_run.spec.command_for(base_run.name)
+        if base_run
+        else base.manifest.command
+        if base.manifest.origin
+        else "",
     )
+
+
+def _preset_of(base: Bundle) -> Preset:
+    if base.manifest.preset != PRETRAINED_PRESET:
+        return base.task.preset(base.manifest.preset)
+    budget = Budget(minutes=5, epochs=10)
+    return Preset(name=PRETRAINED_PRESET, about="", corpus="", budget=budget, settings=base.manifest.settings)
 
 
 def _check(request: Request) -> None:
@@ -98,6 +111,7 @@ def _check(request: Request) -> None:
     if request.metric is not None and request.metric not in (metrics := TASKS[request.task].metrics):
         raise unknown("metric", request.metric, metrics)
     check_layout(request.task, request.format, has_files=bool(request.data))
+    require(request.name not in pulled_names(), f"{request.name} names a pulled model. Choose another name")
     if weights := request.weights:
         require(bool(request.data), "--weights weighs the sets of --data, and there is none")
         require(all(0 < weight <= 1000 for weight in weights), "A weight must be above 0, and at most 1,000")
@@ -139,7 +153,7 @@ def require_class(settings: Settings, family: str | None) -> None:
 
 
 def _base(task: Task, request: Request) -> Bundle:
-    base = Bundle.find(str(request.base))
+    base = find(str(request.base), task=task.name, to_train=True)
     require(base.task is task, f"{base.name} is a model for {base.task.name}, not for {task.name}")
     require(request.name != request.base, "Fine-tuning makes a new run, which needs another name")
     has_data = bool(request.data or request.corpus or base.manifest.corpus)

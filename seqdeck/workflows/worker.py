@@ -21,6 +21,7 @@ from seqdeck.engine.runs.run import Run
 from seqdeck.engine.runs.spec import Spec
 from seqdeck.engine.storage import write_bytes
 from seqdeck.engine.tasks import TASKS
+from seqdeck.export.bundle.pulled import PRETRAINED_PRESET
 from seqdeck.workflows.config_file import config_of
 from seqdeck.workflows.tensorboard import Curves
 
@@ -100,6 +101,8 @@ class Worker:
         run, best = self._run, self._run.history.best
         if not run.spec.base or best is None or best.step == 0 or best.mixing < 1 or run.history.fine_tuned:
             return
+        if run.spec.preset == PRETRAINED_PRESET and run.spec.settings.training.mixing == 1:
+            return  # to measure the base's skill would take a large model minutes
         from seqdeck.engine.tokenizers import load_tokenizer
         from seqdeck.engine.training.mixing import mix_with_base
         from seqdeck.export.bundle.bundle import Bundle

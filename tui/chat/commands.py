@@ -24,8 +24,9 @@ from seqdeck.tui.chat.replies import Clear, Copy, Follow, Quit, Replies, Show
 from seqdeck.tui.chat.saving import save
 from seqdeck.tui.chat.words import path_choices, path_of, typed_words, words_of
 from seqdeck.tui.terminal.styled import table, text
-from seqdeck.tui.terminal.train_arguments import arguments, choices_for, start
+from seqdeck.tui.terminal.train_arguments import arguments, choices_for, parsed, start
 from seqdeck.tui.views import remarks
+from seqdeck.workflows.pull import finding
 
 _PARTS = ("train", "valid", "test")
 
@@ -153,6 +154,8 @@ def _example(conversation: Conversation, argument: str) -> Replies:
 def _train(conversation: Conversation, argument: str) -> Replies:
     if not argument.strip():
         raise UsageError("Name a task, as in /train reverse --minutes 1. The flags are those of `seqdeck train`.")
+    if (args := parsed(words_of(argument))).base:
+        yield from models.shown(finding(args.base, task=args.task or "", to_train=True))
     run = start(words_of(argument))
     yield Show(text(f"{run.name} is training. /model {run.name} questions it.", "dim"))
     yield Follow(run)
@@ -303,9 +306,9 @@ COMMANDS = {
             _first(model_names),
             lambda before: not before,
         ),
-        Command("/pull", "SOURCE [FLAGS]", "fetch a Hugging Face model, and talk to it", models.pull),
-        Command("/system", "[TEXT | off]", "tell a chat model how to behave", models.system),
-        Command("/raw", "[on | off]", "leave a chat model's template out", models.raw, _first(lambda: ["on", "off"])),
+        Command("/pull", "SOURCE [flags]", "fetch a Hugging Face model, and talk to it", models.pull),
+        Command("/system", "[TEXT]", "tell a chat model how to behave", models.system),
+        Command("/raw", "[off]", "leave a chat model's template out", models.raw, _first(lambda: ["on", "off"])),
         Command("/set", "[OPTION VALUE]", "list the search options, or change one", _set, _set_choices),
         Command("/example", "[PART]", "answer an input from the model's corpus", _example, _first(lambda: _PARTS)),
         Command("/train", "TASK [flags]", "start a run", _train, _train_choices, _train_takes_path),

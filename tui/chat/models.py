@@ -8,9 +8,9 @@ from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.tui.chat.conversation import Conversation
 from seqdeck.tui.chat.replies import Replies, Show
 from seqdeck.tui.chat.words import path_of, words_of
+from seqdeck.tui.terminal.arguments import QuietParser
 from seqdeck.tui.terminal.pulling import arguments, wanted_from
 from seqdeck.tui.terminal.styled import table, text
-from seqdeck.tui.terminal.train_arguments import _QuietParser
 from seqdeck.tui.views import remarks
 from seqdeck.workflows.listing import listed_models
 from seqdeck.workflows.pull import Pulling, finding, pulling
@@ -59,7 +59,7 @@ def _greet(conversation: Conversation) -> Replies:
 def pull(conversation: Conversation, argument: str) -> Replies:
     if not argument.strip():
         raise UsageError(f"Name a model, as in /pull {SUGGESTED}. The flags are those of `seqdeck pull`.")
-    arguments(parser := _QuietParser(add_help=False))
+    arguments(parser := QuietParser(add_help=False))
     args = parser.parse_args(words_of(argument))
     bundle = yield from shown(pulling(wanted_from(args), args.name))
     if bundle.manifest.parity:

@@ -1,11 +1,13 @@
 """Arguments that several commands take."""
 
 from argparse import ArgumentParser, Namespace, _ActionsContainer
+from typing import NoReturn
 
 from seqdeck.engine import hardware
 from seqdeck.engine.config.classes import import_class
 from seqdeck.engine.config.settings import Budget
 from seqdeck.engine.decoding.options import NUMBERS, Options
+from seqdeck.engine.errors import UsageError
 
 
 def add_sets(parser: _ActionsContainer, flag: str, about: str) -> None:
@@ -64,3 +66,8 @@ def import_family(args: Namespace) -> None:
 def add_layout(parser: ArgumentParser) -> None:
     about = "for continue: running text, or a passage a line"
     parser.add_argument("--format", choices=("text", "lines"), help=about)
+
+
+class QuietParser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message[0].upper()}{message[1:]}.")

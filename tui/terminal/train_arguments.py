@@ -4,15 +4,14 @@ import textwrap
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import NoReturn
 
 from seqdeck.engine.data.sets import FORMATS
-from seqdeck.engine.errors import UsageError
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.runs.spec import Spec
 from seqdeck.engine.tasks import TASKS, Task
 from seqdeck.export.bundle.bundle import model_names
 from seqdeck.tui.terminal.arguments import (
+    QuietParser,
     add_device,
     add_layout,
     add_length,
@@ -83,16 +82,14 @@ def choices_for(task: Task) -> dict[str, list[str]]:
     }
 
 
-class _QuietParser(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message[0].upper()}{message[1:]}.")
+def parsed(words: Sequence[str]) -> Namespace:
+    arguments(parser := QuietParser(add_help=False))
+    return parser.parse_args(words)
 
 
 def start(words: Sequence[str]) -> Run:
     """Start a run from the words that would follow `seqdeck train`, printing nothing."""
-    parser = _QuietParser(add_help=False)
-    arguments(parser)
-    args = parser.parse_args(words)
+    args = parsed(words)
     request = request_from(args)
     return launch(spec_of(request), request.name, overwrite=args.overwrite)
 

@@ -16,11 +16,12 @@ from seqdeck.engine.errors import UsageError
 from seqdeck.engine.tasks import TASKS, Model
 from seqdeck.engine.tasks.answers import Answer
 from seqdeck.engine.tasks.base import Repeats
+from seqdeck.engine.tasks.dialogue import Dialogue
 from seqdeck.engine.tasks.tag import Tag
 from seqdeck.engine.text.lines import split_lines
-from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.tui.terminal.arguments import add_device, add_reading, add_search, check_device, search_from
 from seqdeck.tui.terminal.printing import printable, say
+from seqdeck.tui.terminal.pulling import find_model
 from seqdeck.tui.views import remarks
 from seqdeck.tui.views.progress import Progress
 from seqdeck.workflows.files import check_reading
@@ -37,7 +38,10 @@ def arguments(parser: ArgumentParser) -> None:
         about = "what the input is (default: markdown for .md, srt for .srt, else lines)"
         parser.add_argument("--format", choices=("lines", *FORMATS), help=about)
     add_reading(parser)
-    parser.add_argument("--model", help="a run or a bundle's folder (default: the model that ships with seqdeck)")
+    parser.add_argument("--model", help="a run, a pulled model, hf:ORG/NAME or a folder (default: the shipped model)")
+    if parser.get_default("command") == "continue":
+        parser.add_argument("--chat", action="store_true", help="have a chat model reply to each input by itself")
+        parser.add_argument("--system", metavar="TEXT", help="the same, after this system message")
     form = parser.add_mutually_exclusive_group()
     forms = [("--json", "JSON", "write an object a line, with each token's probability")]
     if parser.get_default("command") == "tag":
@@ -55,10 +59,14 @@ def run(args: Namespace) -> int:
     require(not (args.text and args.input), "Give TEXT or --input, not both")
     check_reading(args.columns, args.encoding, has_files=not args.text)
     task, document = TASKS[args.command], _document_format(args)
-    options = task.seeded(search_from(args))
-    bundle = Bundle.find(args.model or task.name)
+    options = search_from(args)
+    bundle = find_model(args.model or task.name, task=task.name)
     if bundle.task is not task:
         raise UsageError(f"{bundle.name} is a model for `seqdeck {bundle.task.name}`, not for {task.name}.")
+    options = task.seeded(bundle.options(options))
+    if task.open_ended and (args.chat or args.system):
+        require(bool(bundle.manifest.text.chat_template), f"{bundle.name} has no chat template")
+        options = Dialogue(args.system or "").options(options)
     loaded = load(bundle, args.device, args.threads, once=len(args.text) == 1)
     if note := loaded.note:
         say(note)
@@ -81,7 +89,8 @@ def _answer_all(loaded: "Loaded", document: str | None, options: Options, args: 
     number, refused, repeats, summary = 0, False, Repeats(), remarks.DoubtSummary()
     is_typed = bool(args.text) or (not args.input and sys.stdin.isatty())
     progress = Progress(args.input.stat().st_size if args.input and args.input.is_file() else 0)
-    for batch in _inputs(args, whole=loaded.model.tokenizer.processing.line_breaks):
+    processing = loaded.model.tokenizer.processing
+    for batch in _inputs(args, whole=processing.line_breaks or (processing.verbatim and task.searches)):
         if isinstance(batch, list):
             answers = _answer_lines(loaded.model, batch, options, repeats, args, progress)
         else:
@@ -189,5 +198,9 @@ def _shown(answer: Answer, form: str) -> str:
 def _as_line(answer: Answer, *, keep_breaks: bool = False) -> str:
     if answer.runners_up:
         outputs = [answer.output, *answer.runners_up]
-        return "\t".join(output.replace("\t", " ").replace("\n", r"\n") for output in outputs)
-    return answer.output if keep_breaks else answer.output.replace("\n", r"\n")
+        return "\t".join(_on_one_line(output.replace("\t", " ")) for output in outputs)
+    return answer.output if keep_breaks else _on_one_line(answer.output)
+
+
+def _on_one_line(output: str) -> str:
+    return output.replace("\n", r"\n").replace("\r", r"\r")

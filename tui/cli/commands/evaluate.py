@@ -17,6 +17,7 @@ from seqdeck.tui.terminal.arguments import (
     search_from,
 )
 from seqdeck.tui.terminal.printing import say
+from seqdeck.tui.terminal.pulling import find_model
 from seqdeck.tui.terminal.styled import console
 from seqdeck.tui.views import remarks
 from seqdeck.tui.views.follow import progress_bar
@@ -28,7 +29,7 @@ from seqdeck.workflows.evaluate import BACKENDS, CHECKPOINTS, TestData, evaluate
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "models", nargs="+", metavar="MODEL", help="a run, a sweep, a bundle's folder, or a task for its shipped model"
+        "models", nargs="+", metavar="MODEL", help="a run, a sweep, a pulled model, a folder, or a task's name"
     )
     data = parser.add_mutually_exclusive_group()
     data.add_argument("--corpus", metavar="NAME", help="score this corpus's test part (default: the model's own)")
@@ -51,6 +52,8 @@ def run(args: Namespace) -> int:
     if args.predictions:
         require(len(models) == 1, "--predictions is for one model at a time")
         require_new(args.predictions)
+    for model in models:
+        find_model(model)
     with progress_bar() as bar:
         download = bar.add_task("Downloading the corpus", total=1, visible=False)
         evaluations = evaluate(

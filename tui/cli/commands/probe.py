@@ -15,7 +15,6 @@ from seqdeck.engine.probing.figures import Selection, caption
 from seqdeck.engine.probing.result import Probe
 from seqdeck.engine.probing.saving import check_suffix, save
 from seqdeck.engine.probing.views import VIEWS, probe, view_named
-from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.tui.terminal.arguments import (
     add_device,
     add_family,
@@ -26,6 +25,7 @@ from seqdeck.tui.terminal.arguments import (
     search_from,
 )
 from seqdeck.tui.terminal.printing import printable, say
+from seqdeck.tui.terminal.pulling import find_model
 from seqdeck.workflows.files import check_reading
 from seqdeck.workflows.probe import ablated, read_items, subject_of
 
@@ -84,7 +84,7 @@ def run(args: Namespace) -> int:
             file and file.exists() and args.out.samefile(file) for file in (args.input, args.targets)
         )
         require(not is_read, "--out would write over the file that is read")
-    loaded = load(Bundle.find(args.model), args.device, args.threads)
+    loaded = load(find_model(args.model), args.device, args.threads)
     if loaded.note:
         say(loaded.note)
     subject = subject_of(loaded, args.threads)

@@ -7,6 +7,7 @@ from argparse import Namespace
 from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.runs.run import Run
 from seqdeck.tui.terminal.printing import say
+from seqdeck.tui.terminal.pulling import find_model
 from seqdeck.tui.terminal.train_arguments import arguments, request_from
 from seqdeck.workflows.launch import launch
 from seqdeck.workflows.train import spec_of
@@ -16,6 +17,8 @@ __all__ = ["arguments", "run"]
 
 def run(args: Namespace) -> int:
     request = request_from(args)
+    if request.base:
+        find_model(request.base, task=request.task, to_train=True)
     spec = spec_of(request)
     if is_other_rank():
         return 0
