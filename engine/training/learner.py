@@ -11,6 +11,7 @@ from seqdeck.engine import models
 from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.models.base import Network
 from seqdeck.engine.models.layers import noise
+from seqdeck.engine.models.layers.recurrent import Recurrent
 from seqdeck.engine.runs.spec import Spec
 from seqdeck.engine.tokenizers import Tokenizer
 from seqdeck.engine.training.batches import Batch
@@ -31,9 +32,11 @@ class Learner:
         _require_room(spec.settings.model.parameters(*tokenizer.sizes), device)
         use_built_kernels()
         torch.manual_seed(spec.seed)
-        self.spec, self.device, self.group = spec, device, group
         settings, on_gpu = spec.settings.training, device.torch.type == "cuda"
         self.network = models.build(spec.settings, tokenizer).to(device.torch)
+        if on_gpu and _has_unguarded_rnn(self.network):
+            device = replace(device, precision="fp32")
+        self.spec, self.device, self.group = spec, device, group
         self.answering = _copy(self.network) if settings.averaging else self.network
         self.weights: list[Tensor] = [weight for weight in self.network.parameters() if weight.requires_grad]
         self._averages: list[Tensor] = [weight for weight in self.answering.parameters() if weight.requires_grad]
@@ -102,6 +105,12 @@ class Learner:
         if self.scaler and "scaler" in state:
             for name, tensor in self.scaler.state().items():
                 tensor.copy_(state["scaler"][name])
+
+
+def _has_unguarded_rnn(network: Network) -> bool:
+    """CUDA's autocast turns a recurrent layer to fp16, whatever was asked. Ours stay out of it, but a user's do not."""
+    guarded = {layer for part in network.modules() if isinstance(part, Recurrent) for layer in part.layers}
+    return any(isinstance(part, nn.RNNBase) and part not in guarded for part in network.modules())
 
 
 def _copy(network: Network) -> Network:

@@ -71,17 +71,22 @@ def _noise_follows_the_gpus_generator():
     )
 
 
+def _outside(job):
+    def outside(*given, **more):
+        with _disable_current_modes():
+            return job(*given, **more)
+
+    return outside
+
+
 def simulating():
     """Enter this, in a test or in a script, to have a GPU."""
-    stack, export_run = ExitStack(), exporting.export_run
-
-    def export_outside(*given, **more):
-        with _disable_current_modes():  # the exporter cannot trace through the simulator
-            return export_run(*given, **more)
-
+    stack = ExitStack()
     stack.enter_context(patch.object(hardware, "gpus", lambda: [GPU]))
     stack.enter_context(patch.object(ort, "InferenceSession", Session))
-    stack.enter_context(patch.object(exporting, "export_run", export_outside))
+    # The exporter cannot trace through the simulator, and the rest of an export is quicker without it.
+    stack.enter_context(patch.object(torch.onnx, "export", _outside(torch.onnx.export)))
+    stack.enter_context(patch.object(exporting, "export_run", _outside(exporting.export_run)))
     stack.enter_context(_noise_follows_the_gpus_generator())
     stack.enter_context(simgpu.mode())
     return stack

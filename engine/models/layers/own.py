@@ -1,6 +1,7 @@
 """A user's module, as a part of a network."""
 
 import threading
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
@@ -26,9 +27,14 @@ class Own(nn.Module):
     def forward(self, *ids: Tensor) -> Tensor:
         """Log-probabilities, from the module's scores."""
         if not self.training:
-            return self.module(*ids).float().log_softmax(-1)
+            return self._log_probs(*ids)
         with _ALONE:  # the threads that share a batch would race for PyTorch's one stream of chance
             torch.default_generator.manual_seed(int(noise.stream.random.integers(1 << 62)))
+            return self._log_probs(*ids)
+
+    def _log_probs(self, *ids: Tensor) -> Tensor:
+        """A class that was written on a laptop makes its masks and positions without naming a device."""
+        with nullcontext() if ids[0].is_cpu else ids[0].device:
             return self.module(*ids).float().log_softmax(-1)
 
     def without_output(self, matrices: list[nn.Parameter]) -> list[nn.Parameter]:

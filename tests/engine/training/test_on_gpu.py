@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from seqdeck.engine.config import classes
 from seqdeck.engine.config.settings import Budget
 from seqdeck.engine.data.sets import read_examples
 from seqdeck.engine.decoding.options import Options
@@ -19,6 +20,7 @@ from seqdeck.engine.training.process_group import ProcessGroup
 from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.runtime.loading import load
 from seqdeck.export.runtime.replay import EAGER_RUNS
+from tests.export.graphs import test_own_class as own
 from tests.support.gpu import counting
 from tests.support.toy import LINES, toy_file
 from tests.support.training import resumed, sets, tiny, train, weights
@@ -79,6 +81,19 @@ def test_each_family_stops_resumes_exports_and_is_fine_tuned(family):
     assert last < first == pytest.approx(unbroken.history.best.loss, abs=1e-3)
     assert not [note for note in unbroken.history.notes if "CUDA" in note or "fp16" in note]
     assert_its_export_runs_on_cuda(tuned)
+
+
+@pytest.mark.parametrize("name", ["reverse", "continue", "tag"])
+def test_a_users_own_class_trains_resumes_and_exports(monkeypatch, name):
+    monkeypatch.setattr(classes, "_IMPORTED", {})
+    flags = own.family(own.BLOCK, own.CAUSAL, own.TIED) if name == "continue" else own.family()
+    if name == "reverse":
+        Path("net.py").write_text(own.TRANSFORMER, encoding="utf-8")
+        flags = ["--family", "net:Net"]
+    words = on_toy_data(name, "--preset", "tiny", *flags, "--steps", 3, *sets(validations=1))
+    run = resumed(train(words, stop_at=1))
+    assert run.history.state == "finished", run.history.ended
+    assert run.history.validations[-1].loss < run.history.validations[0].loss
 
 
 @pytest.mark.parametrize("name", TASKS)
