@@ -69,6 +69,8 @@ def token_name(tokenizer: TextTokenizer, token: int) -> str:
 
 
 def trace_of(answer: Answer) -> Trace:
+    if answer.refused and answer.notes:
+        raise UsageError(answer.notes[0])
     if answer.trace is None:
         raise UsageError("The model had no part in the last answer, so there is nothing to look into.")
     return answer.trace

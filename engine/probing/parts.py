@@ -2,8 +2,11 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from seqdeck.engine.decoding.interface import Hypothesis, Prompt
 from seqdeck.engine.decoding.options import Options
@@ -13,6 +16,8 @@ from seqdeck.engine.tasks import Model
 from seqdeck.engine.tasks.answers import Answer
 from seqdeck.engine.tasks.generation import Generation, Plan, Trace
 from seqdeck.engine.tasks.tag import words_of
+from seqdeck.engine.tokenizers.pretrained import PretrainedText
+from seqdeck.engine.tokenizers.pretrained_words import PretrainedWords
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,15 +25,18 @@ class Part:
     """What the model takes in one pass: a sentence of a translation, or else the whole input."""
 
     source: Sequence[Any]  # empty for a language model
-    prefix: list[int]  # fed before the first token is written; empty for a tagger
-    written: list[int]  # tokens, or tags
     source_names: list[str]
-    prefix_names: list[str]
-    written_names: list[str]
+    prefix: list[int] = field(default_factory=list)  # fed before the first token is written; empty for a tagger
+    prefix_names: list[str] = field(default_factory=list)
+    written: list[int] = field(default_factory=list)  # tokens, or tags
+    written_names: list[str] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)  # that a tagger tags
+    starts: list[int] = field(default_factory=list)  # where each of them begins in the source
+    closing: int = 0  # the marks after the last of them
 
     @property
     def input_names(self) -> list[str]:
-        return self.source_names or self.prefix_names
+        return self.words or self.source_names or self.prefix_names
 
     @property
     def fed(self) -> list[int]:
@@ -45,7 +53,7 @@ class Part:
 
 def parts_of(model: Model, answer: Answer) -> list[Part]:
     if not isinstance(model.task, Generation):
-        return [_tagged(model, answer)]
+        return _tagged(model, answer)
     plan, hypotheses = trace_of(answer)
     parts = [_generated(model, plan, index, hypothesis) for index, hypothesis in enumerate(hypotheses)]
     if not all(part.written for part in parts):
@@ -78,27 +86,39 @@ def token_names(model: Model, plan: Plan, index: int, tokens: Sequence[int]) -> 
 def source_names(model: Model, plan: Plan, index: int) -> list[str]:
     """The text's own pieces where there are such, so that an unknown word is shown as it was typed."""
     source = plan.prompts[index].source
-    pieces = [*model.text_tokenizer.source_pieces(plan.sources[index]), END] if source else []
-    if len(pieces) != len(source):  # the tokenizer adds marks of its own
+    if not source or isinstance(model.tokenizer, PretrainedText):  # that has marks of its own, and a name for each
         return token_names(model, plan, index, source)
+    pieces = [*model.text_tokenizer.source_pieces(plan.sources[index]), END]
     return [
         plan.shown(index, piece) if piece else token_name(model.text_tokenizer, token)
         for piece, token in zip(pieces, source, strict=True)
     ]
 
 
-def _tagged(model: Model, answer: Answer) -> Part:
+def _tagged(model: Model, answer: Answer) -> list[Part]:
     if not answer.tags:
         trace_of(answer)
-    typed, normalized = words_of(model, answer.input)
-    return Part(
-        source=model.word_tokenizer.encode([normalized]).values.tolist(),
-        prefix=[],
-        written=list(map(model.word_tokenizer.tags.index, answer.tags)),
-        source_names=typed,
-        prefix_names=[],
-        written_names=answer.tags,
-    )
+    parts, tags = [], iter(answer.tags)
+    for part in word_parts(model, answer.input):
+        own = list(islice(tags, len(part.words)))
+        parts.append(replace(part, written=list(map(model.word_tokenizer.tags.index, own)), written_names=own))
+    return parts
+
+
+def word_parts(model: Model, text: str) -> list[Part]:
+    """What a tagger reads, as yet without tags. One that reads subwords may need several passes for a long text."""
+    typed, normalized = words_of(model, text)
+    tokenizer, parts, end = model.word_tokenizer, [], 0
+    rows, of_words = tokenizer.rows([normalized])
+    starts, words = np.arange(len(rows.values))[of_words], iter(typed)
+    for length in rows.lengths.tolist():
+        first, end = end, end + length
+        source, own = rows.values[first:end].tolist(), starts[(starts >= first) & (starts < end)] - first
+        part = Part(source=source, source_names=typed, words=list(islice(words, len(own))), starts=own.tolist())
+        if isinstance(tokenizer, PretrainedWords):
+            part = replace(part, source_names=list(map(tokenizer.name, source)), closing=len(tokenizer.special.ends))
+        parts.append(part)
+    return parts
 
 
 def forced(model: Model, text: str, target: str, options: Options) -> Answer:

@@ -113,8 +113,12 @@ class Subwords(TextTokenizer):
             halves[token] = min(filter(all, ways), key=max, default=PAD)
         return halves
 
+    def is_byte(self, token: int) -> bool:
+        """Whether it is part of a character that has no token of its own."""
+        return _FIRST_BYTE <= token < _FIRST_PIECE
+
     def _bytes(self, token: int) -> bytes:
-        return bytes([token - _FIRST_BYTE]) if _FIRST_BYTE <= token < _FIRST_PIECE else self._texts[token].encode()
+        return bytes([token - _FIRST_BYTE]) if self.is_byte(token) else self._texts[token].encode()
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         return [self._processor.encode(text) for text in (map(_with_joiners, texts) if self._joins else texts)]

@@ -12,6 +12,7 @@ from seqdeck.engine.runs.events import Began, Noted, Stepped
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.runs.spec import Spec
 from seqdeck.engine.training import checkpoints
+from seqdeck.engine.training.following import follow
 from seqdeck.engine.training.learner import Learner
 from seqdeck.engine.training.preparation import Emit
 from seqdeck.engine.training.prepared import Prepared
@@ -87,6 +88,7 @@ class Reporter:
         self._require_finite_weights(position)
         validated, score = self._validator(step=position.step, seconds=position.seconds)
         self._require_finite(validated.loss, position)
+        follow(self._run, self._learner.answering, self._data.tokenizer, validated)
         if validated.best:
             checkpoints.save_best(self._run, self._learner.answering, validated)
         self._emit(validated)

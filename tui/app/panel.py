@@ -147,8 +147,10 @@ class Panel(Vertical):
             self._draw_probe(found, place)
         elif isinstance(found, Pending):
             self._show(text("Asking the model…", "dim") if found.share is None else waiting(found.share, "Esc cancels"))
+        elif isinstance(found, str):
+            self._show(text(f"{found}\n\nv shows the next view.", "dim"))
         else:
-            self._show(text(found, "dim") if isinstance(found, str) else found)
+            self._show(found)
 
     def _find(self, turn: Turn, place: Place) -> Any:
         if self.view == "beams":
@@ -170,7 +172,7 @@ class Panel(Vertical):
         if len(shown.grids) != 1:
             self._show(body(probe, shown), key=legend(shown.scale) if shown.grids else None)
             return
-        is_of_input = probe.method in ("encoder", "prompt") and not probe.labels
+        is_of_input = probe.method in ("encoder", "prompt")
         self.follows = probe.view in ("attention", "why", "lens") and not is_of_input and self.versus is None
         self._draw_map(probe, shown, place)
 

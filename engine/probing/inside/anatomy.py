@@ -17,6 +17,7 @@ from seqdeck.engine.models.base import Generator, Network, State, Tagger
 from seqdeck.engine.probing.parts import Part
 
 BATCH_TOKENS = 512  # that go through a network at once
+_SPAN = 256  # tokens of a prompt that are read at once
 _BATCH_SCORES = 1 << 23  # tokens times the vocabulary
 
 
@@ -68,6 +69,9 @@ class Anatomy(ABC):
 
     def owners(self, part: Part, length: int) -> Tensor:
         """For each of the vectors at `embedding`, the position of the token that it stands for, or a negative."""
+        if part.words:  # a word has the subwords from its start on, and the marks around them all have none
+            owners = torch.bucketize(torch.arange(length), torch.tensor(part.starts), right=True) - 1
+            return owners.masked_fill(torch.arange(length) >= length - part.closing, -1)
         return torch.arange(length) + (0 if part.source else len(part.fed) - length)
 
     def vectors(self, tokens: Sequence[Any]) -> Tensor:
@@ -88,31 +92,41 @@ class Anatomy(ABC):
                     hooks.enter_context(site.module.register_forward_hook(partial(_on_output, edit)))
             yield
 
+    @property
+    def _generator(self) -> Generator:
+        assert isinstance(self.network, Generator)
+        return self.network
+
+    def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+        """Features (rows, time, width), from which `log_probs` goes on, and the entries of the state that changed."""
+        return self._generator.advance(tokens, state)
+
+    def written_from(self, source: Tensor, fed: Tensor) -> Tensor:
+        """The features after each token that is fed."""
+        return self.advance(fed, self._generator.start(source))[0]
+
     def past(self, part: Part, length: int, known: Past | None = None) -> Past | None:
         """The state after that many tokens of a prompt, going on from an earlier one. A source has none."""
-        if part.source or not length:
+        if part.source:
             return None
-        assert isinstance(self.network, Generator)
         with self.edited({}):
-            done, state = known or Past(0, self.network.start(_source(part, 1)))
-            for start in range(done, length, BATCH_TOKENS):
-                fed = torch.tensor([part.prefix[start : min(length, start + BATCH_TOKENS)]])
-                state = state | self.network.advance(fed, state)[1]
+            done, state = known or Past(0, self._generator.start(torch.zeros(1, 1, dtype=torch.long)))
+            for start in range(done, length, _SPAN):
+                state = state | self.advance(torch.tensor([part.prefix[start : min(length, start + _SPAN)]]), state)[1]
         return Past(length, state)
 
     def features(self, part: Part, edits: Edits, rows: int = 1, past: Past | None = None) -> Tensor:
         """(rows, written, width): what each token is chosen from, in so many copies of the part."""
-        network = self.network
+        past = past or self.past(part, 0)
+        fed = torch.tensor([part.fed[past.length if past else 0 :]] * rows)
         with self.edited(edits):
-            if isinstance(network, Tagger):
-                return network.label(_source(part, rows))[:, : len(part.written)]
-            assert isinstance(network, Generator)
             if past:
-                state = network.select(past.state, torch.zeros(rows, dtype=torch.long))
+                features = self.advance(fed, self._generator.select(past.state, torch.zeros(rows, dtype=torch.long)))[0]
+            elif isinstance(self.network, Tagger):
+                return self.network.label(torch.tensor([part.source] * rows))[:, part.starts[: len(part.written)]]
             else:
-                state = network.start(_source(part, rows))
-            fed = torch.tensor([part.fed[past.length if past else 0 :]]).repeat(rows, 1)
-            return network.advance(fed, state)[0][:, -len(part.written) :]
+                features = self.written_from(torch.tensor([part.source] * rows), fed)
+        return features[:, -len(part.written) :]
 
     def log_probs(self, features: Tensor) -> Tensor:
         """(..., vocabulary or tags)"""
@@ -130,10 +144,6 @@ class Anatomy(ABC):
             found.append((log_probs.gather(1, ids)[:, 0], log_probs.argmax(1)))
         chosen, best = (torch.cat(column).view(features.shape[:2]) for column in zip(*found, strict=True))
         return chosen, best
-
-
-def _source(part: Part, rows: int) -> Tensor:
-    return torch.tensor([list(part.source) or [0]] * rows)
 
 
 def _on_input(edit: Edit, _: nn.Module, given: tuple[Any, ...]) -> tuple[Any, ...]:

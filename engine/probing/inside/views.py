@@ -16,7 +16,7 @@ from seqdeck.engine.probing.parts import Part
 from seqdeck.engine.probing.question import MOST_TOKENS, Question, Work, side_by_side
 from seqdeck.engine.probing.result import Probe
 from seqdeck.engine.probing.steering import rival
-from seqdeck.engine.probing.tokens import cut_input, vocabulary
+from seqdeck.engine.probing.tokens import Cut, cut_input, vocabulary
 
 _NEIGHBOURS = 8
 _BATCH_WORDS = 2048
@@ -113,15 +113,19 @@ def attention(question: Question) -> Work:
     named: dict[str, Any] = {}
     if kind == "decoder":
         named["source_tokens"] = [name for part in parts for name in part.fed_names]
-    elif question.model.task.searches:  # the rows are the source's too
+    else:  # the rows are the source's too
+        named |= {"source_tokens": [name for part in parts for name in part.source_names], "labels": []}
         named["tokens"] = [name for part in parts for name in part.source_names[:MOST_TOKENS]]
-        named["ids"] = [token for part in parts for token in part.source[:MOST_TOKENS]]
+        named["ids"] = Cut(encoded=[token for part in parts for token in part.source[:MOST_TOKENS]]).ids
     return question.found(side_by_side(blocks), method=kind, **named)
 
 
 def neighbours(question: Question) -> Work:
     anatomy, text = question.subject.anatomy(), question.answer.input
-    cut, known = cut_input(question.model, text, question.options).without_marks(), vocabulary(question.model)
+    cut, known = (
+        cut_input(question.model, text, question.options).without_marks(question.model.tokenizer),
+        vocabulary(question.model),
+    )
     if not cut.names or len(cut.names) > MOST_TOKENS:
         raise UsageError(f"Neighbours are found for 1 to {MOST_TOKENS} tokens, and these are {len(cut.names):,}.")
     if not known.names:
