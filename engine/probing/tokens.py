@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from seqdeck.engine.data.ragged import Ids
 from seqdeck.engine.decoding.options import Options
 from seqdeck.engine.probing.distributions import END, token_name, trace_of
 from seqdeck.engine.probing.parts import source_names, token_names, word_parts
@@ -15,7 +18,7 @@ from seqdeck.engine.tokenizers import Subwords, Tokenizer
 from seqdeck.engine.tokenizers.pretrained_words import PretrainedWords
 from seqdeck.engine.tokenizers.words import Words
 
-_VOCABULARIES: "WeakKeyDictionary[Tokenizer, Cut]" = WeakKeyDictionary()  # a tagger's takes a second to encode
+_VOCABULARIES: "WeakKeyDictionary[Tokenizer, Known]" = WeakKeyDictionary()  # a tagger's takes long to encode
 
 
 @dataclass
@@ -82,23 +85,29 @@ def cut_target(model: Model, text: str, target: str, options: Options) -> Cut:
     return cut
 
 
-def vocabulary(model: Model) -> Cut:
+class Known(NamedTuple):
+    names: list[str]
+    encoded: Ids  # (tokens,) or (words, features)
+
+
+def vocabulary(model: Model) -> Known:
     """All that the model reads and has a name for. Rare words are stored as hashes, and so have none."""
     if model.tokenizer not in _VOCABULARIES:
         _VOCABULARIES[model.tokenizer] = _named(model)
     return _VOCABULARIES[model.tokenizer]
 
 
-def _named(model: Model) -> Cut:
+def _named(model: Model) -> Known:
     tokenizer = model.text_tokenizer
     if not (model.task.searches or isinstance(model.tokenizer, PretrainedWords)):
-        words = [word for word in model.word_tokenizer.words.entries if isinstance(word, str)]
-        return Cut(words, model.word_tokenizer.encode([words]).values.tolist())
+        entries = model.word_tokenizer.words.entries
+        words = list({word.lower(): word for word in entries if isinstance(word, str)}.values())  # in one case each
+        return Known(words, model.word_tokenizer.encode([words]).values.astype(np.int64))
     if isinstance(tokenizer, Words):
         known = zip(tokenizer.source_words, tokenizer.encode_source(tokenizer.source_words), strict=True)
         whole = {word: tokens[0] for word, tokens in known if len(tokens) == 1}
-        return Cut(list(whole), list(whole.values()))
+        return Known(list(whole), np.array(list(whole.values()), np.int64))
     special = tokenizer.special
     marks = {special.pad, special.unknown, *special.start, *special.ends, *special.banned}
     ids = [token for token in range(tokenizer.sizes[0]) if token not in marks]
-    return Cut(list(map(tokenizer.name, ids)), ids)
+    return Known(list(map(tokenizer.name, ids)), np.array(ids, np.int64))

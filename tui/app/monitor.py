@@ -43,7 +43,7 @@ class Monitor(Vertical, can_focus=True):
         Binding("a", "learning", "Attention", tooltip="Step through a pin's answer and attention at each validation"),
         Binding("v", "next_plot", "Plot", tooltip="The score, learning rate, gradient norm or speed"),
         Binding("l", "flip('log')", "Log", tooltip="A log scale for the loss"),
-        Binding("m", "flip('smooth')", "Smooth", tooltip="Smooth the curves"),
+        Binding("m", "flip('smooth')", "Smooth", show=False, tooltip="Smooth the curves"),
         Binding(
             "down,pagedown", "scroll_samples(1)", "Scroll", show=False, key_display="↑↓", tooltip="Scroll the samples"
         ),

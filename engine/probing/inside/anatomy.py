@@ -74,12 +74,12 @@ class Anatomy(ABC):
             return owners.masked_fill(torch.arange(length) >= length - part.closing, -1)
         return torch.arange(length) + (0 if part.source else len(part.fed) - length)
 
-    def vectors(self, tokens: Sequence[Any]) -> Tensor:
+    def vectors(self, tokens: Tensor) -> Tensor:
         """(tokens, width): the embeddings of those tokens of an input."""
         if self.embedding is None or self.embedding.given:
             raise UsageError("This model's embeddings cannot be found.")
         with self._lock:
-            found: Tensor = self.embedding.module(torch.tensor([tokens]))[0]
+            found: Tensor = self.embedding.module(tokens[None])[0]
         return found
 
     @contextmanager

@@ -1,6 +1,5 @@
 """Where the parts of seqdeck's own networks are."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -59,7 +58,7 @@ class OwnAnatomy(Anatomy):
         reverses = isinstance(self.network, rnn_seq2seq.Network) and self.network.config.reverse_source
         return owners.flip(0) if reverses else owners
 
-    def vectors(self, tokens: Sequence[Any]) -> Tensor:
+    def vectors(self, tokens: Tensor) -> Tensor:
         if isinstance(self.network, window_tagger.Network):
-            return functional.embedding_bag(torch.tensor(tokens), self.network.embedding, mode="sum", padding_idx=PAD)
+            return functional.embedding_bag(tokens, self.network.embedding, mode="sum", padding_idx=PAD)
         return super().vectors(tokens).reshape(len(tokens), -1)

@@ -39,7 +39,7 @@ class ClassAnatomy(Anatomy):
     def attention(self, part: Part, kind: str) -> Tensor:
         raise UsageError(UNKNOWN_PARTS)
 
-    def vectors(self, tokens: Sequence[Any]) -> Tensor:
+    def vectors(self, tokens: Tensor) -> Tensor:
         return super().vectors(tokens).reshape(len(tokens), -1)
 
     def past(self, part: Part, length: int, known: Past | None = None) -> None:

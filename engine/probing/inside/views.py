@@ -130,14 +130,11 @@ def neighbours(question: Question) -> Work:
         raise UsageError(f"Neighbours are found for 1 to {MOST_TOKENS} tokens, and these are {len(cut.names):,}.")
     if not known.names:
         raise UsageError(_TOO_FEW)
-    asked = functional.normalize(anatomy.vectors(cut.encoded), dim=1)
-    pieces = (
-        asked @ functional.normalize(anatomy.vectors(known.encoded[start : start + _BATCH_WORDS]), dim=1).T
-        for start in range(0, len(known.names), _BATCH_WORDS)
-    )
-    cosines = yield from _gathered(pieces, 1, len(known.names), 0, 1)
-    everything = torch.tensor(known.encoded).view(len(known.names), -1)
-    is_itself = torch.stack([(everything == torch.tensor(token)).all(1) for token in cut.encoded])
+    tokens, everything = torch.tensor(cut.encoded), torch.from_numpy(known.encoded)
+    asked = functional.normalize(anatomy.vectors(tokens), dim=1)
+    pieces = (asked @ functional.normalize(anatomy.vectors(some), dim=1).T for some in everything.split(_BATCH_WORDS))
+    cosines = yield from _gathered(pieces, 1, len(everything), 0, 1)
+    is_itself = torch.stack([(everything == token).view(len(everything), -1).all(1) for token in tokens])
     if not (count := min(_NEIGHBOURS, int((~is_itself).sum(1).min()))):
         raise UsageError(_TOO_FEW)
     nearest = cosines.masked_fill(is_itself, -torch.inf).topk(count)

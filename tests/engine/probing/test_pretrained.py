@@ -1,4 +1,11 @@
-"""Each view of a transformers model against transformers itself, captum and a zeroed weight."""
+"""Each view of a transformers model against transformers itself, captum and a zeroed weight.
+
+The real models are tested where SEQDECK_PULLED names the folder that they were pulled to, and transformers has them
+in its cache (HF_HUB_OFFLINE=1).
+"""
+
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,9 +77,9 @@ class Case:
 def case(request, tmp_path_factory):
     folder, kind = tmp_path_factory.mktemp("probed"), REAL.get(request.param, request.param)
     if request.param in REAL:
-        return Case(
-            kind, request.param, Bundle.open(__import__("pathlib").Path("/tmp/pulled") / request.param.split("/")[1])
-        )
+        if not (pulled := os.environ.get("SEQDECK_PULLED")):
+            pytest.skip("SEQDECK_PULLED does not name a folder of pulled models")
+        return Case(kind, request.param, Bundle.open(Path(pulled, request.param.partition("/")[2])))
     source = save_random(kind, folder / "source", **({"final_logit_softcapping": 2.0} if "gemma" in kind else {}))
     converted(source, folder / "bundle")
     return Case(kind, source, Bundle.open(folder / "bundle"))
