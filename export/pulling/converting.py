@@ -64,6 +64,8 @@ def convert(
         _check_room(architecture, repository, wanted.precision, folder)
         licence = repository.licence or "not stated"
         tell(f"{wanted.source}: {architecture.name}, {architecture.size:,} parameters. Licence: {licence}.", True)
+        if download := sum(repository.to_fetch.values()):
+            tell(f"Its weights are a download of {download / 1e6:,.0f} MB.", True)
         repository.fetch_weights(lambda done, all: tell(f"Downloading {done / 1e6:,.0f} of {all / 1e6:,.0f} MB", False))
         tell("Exporting", False)
         tokenizer.save(folder)

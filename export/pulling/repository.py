@@ -17,7 +17,8 @@ from seqdeck.engine.errors import SeqdeckError
 from seqdeck.export.bundle.pulled import HUB
 
 _SMALL = re.compile(r"[\w.-]+\.(json|txt|model|spm|jinja|codes)")  # the config's and the tokenizer's files
-_WEIGHTS = r"model(-\d+-of-\d+)?\.safetensors", r"pytorch_model(-\d+-of-\d+)?\.bin"  # the safer first
+_LARGEST_SMALL = 64 << 20  # bytes
+_WEIGHTS = r"model(\.safetensors)?(-\d+-of-\d+)?\.safetensors", r"pytorch_model(-\d+-of-\d+)?\.bin"  # the safer first
 _LICENCE = re.compile(r"\A---\n(?:(?!---).*\n)*?license: *(\S.*)")
 
 
@@ -43,7 +44,8 @@ class Repository:
             weights = _weights_among(list(sizes), source)
             if "config.json" not in sizes:
                 raise _no_config(source)
-            paths = [hub.hf_hub_download(name, file, revision=info.sha) for file in filter(_SMALL.fullmatch, sizes)]
+            small = [file for file, size in sizes.items() if _SMALL.fullmatch(file) and (size or 0) < _LARGEST_SMALL]
+            paths = [hub.hf_hub_download(name, file, revision=info.sha) for file in small]
             folder = Path(paths[0]).parent
             to_fetch = {
                 file: sizes[file] or hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=info.sha)).size or 0

@@ -9,6 +9,7 @@ import argcomplete
 from seqdeck.engine.runs.run import Run
 from seqdeck.engine.tasks import TASKS
 from seqdeck.export.bundle.bundle import Bundle, model_names
+from seqdeck.export.bundle.pulled import pulled_names
 from seqdeck.tui.terminal.train_arguments import choices_for
 
 
@@ -36,7 +37,7 @@ def complete(app: ArgumentParser, commands: Mapping[str, ArgumentParser]) -> Non
 def _choices(action: Any, parsed_args: Namespace, **_: object) -> list[str]:
     """Where there are none, the shell offers files."""
     if action.dest == "run":
-        return [run.name for run in Run.all()]
+        return [run.name for run in Run.all()] + (pulled_names() if action.metavar == "NAME" else [])
     if action.dest == "device":
         return ["auto", "cpu", "cuda"]
     if action.dest == "encoding":
