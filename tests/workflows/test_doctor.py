@@ -50,6 +50,6 @@ def test_every_check_passes_on_a_gpu(monkeypatch, short_answers):
 
 @pytest.mark.gpu
 def test_a_fast_path_that_fails_its_trial_is_a_failure(monkeypatch):
-    monkeypatch.setattr(replay._Buffer, "fill", lambda *_: None)
+    monkeypatch.setattr(replay, "_array", lambda value, real=replay._array: real(value) + 1)
     checks = (check for check in box_check.run_checks("auto", None) if check.name == "answer: CUDA graphs")
     assert "differed" in next(checks).detail

@@ -144,7 +144,7 @@ def test_the_trial_catches_a_broken_replay(monkeypatch, broken, why):
 
 
 def test_the_command_and_the_library_tell_of_a_trial_that_fails_during_their_answers(monkeypatch):
-    monkeypatch.setattr(replay._Buffer, "fill", lambda *_: None)
+    monkeypatch.setattr(replay, "_array", lambda value, real=replay._array: real(value) + 1)
     result = seqdeck("reverse", "--batch-size", 1, stdin="abc\n" * 4)
     assert result.out == "cba\n" * 4 and result.err.count("Answers do without CUDA graphs") == 1
     model = library.load("reverse")
