@@ -12,6 +12,7 @@ from seqdeck.engine.tasks import TASKS
 from seqdeck.engine.tokenizers import features
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
+os.environ["GOMP_SPINCOUNT"] = "1000"  # as in a training process: a thread that waits must not keep a busy core
 for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES"):
     os.environ.pop(name, None)
 
