@@ -25,6 +25,7 @@ from seqdeck.tui.views.heatmap import HeatMap, Tiles, legend
 
 NAMES = ("attention", "grid", "why", "lens", "heads", "neighbours", "tokens", "info", "beams", "compare")
 _ROOM_FOR_TILES = 14  # lines that a map must leave free for every head to be shown below it
+_MOST_TILES = 32  # there, where they are drawn again at every key
 
 
 class Place(NamedTuple):
@@ -193,7 +194,8 @@ class Panel(Vertical):
         if cut := [f"{name} {part.start + 1}–{part.stop} of {size}" for name, part, size in axes if len(part) < size]:
             self.border_subtitle = ", ".join(cut) if cut[1:] and width < 70 else f"{', '.join(cut)} · ⇧ arrows"
         content: RenderableType = drawn
-        if self.view == "attention" and self.heads != (1, 1) and height - rows - band.depth >= _ROOM_FOR_TILES:
+        has_room = height - rows - band.depth >= _ROOM_FOR_TILES
+        if self.view == "attention" and has_room and 1 < probe.values[:, :, 0, 0].size <= _MOST_TILES:
             content = Group(drawn, "", Tiles(figure(probe, Selection(grid=True))))
         told = reading(probe, grid, row, None if self.column is None and not grid.texts else min(column, columns - 1))
         if self.follows and place.token >= rows:
