@@ -100,6 +100,7 @@ def test_pieces_join_to_what_transformers_decodes_and_a_draft_only_grows(made, k
         assert len(ids) > 4 and set(drafts) == {"", "語", "語🦜"}
 
 
+@pytest.mark.models
 def test_its_own_generation_defaults_are_followed_until_the_user_sets_others(tmp_path):
     generation = {"num_beams": 3, "no_repeat_ngram_size": 2, "min_length": 9, "max_length": 12}
     source = save_random("bart", tmp_path / "bart", generation=generation)
