@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+UNTAGGED = "_"  # the tag of a word that is read, but left out of the loss and the score
+
 
 class Example(NamedTuple):
     """An input and its reference. In a tagged sentence both are lists, with single spaces between their items."""

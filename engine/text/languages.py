@@ -12,7 +12,6 @@ from seqdeck.engine.text.truecasing import RARE, Truecaser
 HAN = "\u3400-\u9fff\uf900-\ufaff"
 KANA = "\u3040-\u30ff"
 UNSPACED = f"{HAN}{KANA}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # with Thai, Lao, Burmese and Khmer
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _SAMPLE = 10_000  # characters
 _WORD = re.compile(r"(?<![\w/\\<{%@#.-])[^\W\d_]+(?![\w/\\>}@=]|\.\w)")  # not within a path, a tag or an address
 _COMMON = 150  # words, which make up about half of any text
@@ -28,7 +27,7 @@ def language_of(texts: Sequence[str]) -> str:
 
 def word_count(text: str) -> int:
     """In a script that has no spaces, two characters count as a word."""
-    return len(text.split()) + (0 if text.isascii() else len(_UNSPACED.findall(text)) // 2)
+    return len(text.split()) + (0 if text.isascii() else len(re.findall(f"[{UNSPACED}]", text)) // 2)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from seqdeck.engine.data.formats.sentence import UNTAGGED
+from seqdeck.engine.data.examples import UNTAGGED
 from seqdeck.engine.data.ragged import PAD, Ids, Ragged
 from seqdeck.engine.text.truecasing import RARE
 from seqdeck.engine.tokenizers.base import Tokenizer

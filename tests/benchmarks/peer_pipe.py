@@ -3,14 +3,18 @@
 python peer_pipe.py MODEL TOKENIZER THREADS
 """
 
+import re
 import sys
 
 import ctranslate2
 from sentencepiece import SentencePieceProcessor
 
+OPENER = re.compile(r"""(?:[>(\[]|(?<![^\s(\[>])["'*_]{1,3})(?=[^\W\d_]{2})""")  # as the shipped tokenizer has it
+
 
 def translate(engine, pieces, texts, *, beam=1, batch=32):
     """In batches of like length, each with the limit on its output that seqdeck has."""
+    texts = [OPENER.sub(r"\g<0>⁀ ", text) for text in texts]
     sources, outputs, waiting = [pieces.encode(text, out_type=str) for text in texts], [""] * len(texts), []
     order = sorted(range(len(texts)), key=lambda position: -len(sources[position]))
     for start in range(0, len(order), batch):
@@ -19,7 +23,7 @@ def translate(engine, pieces, texts, *, beam=1, batch=32):
         waiting += engine.translate_batch(rows, **how)
     for position, found in zip(order, waiting, strict=True):
         outputs[position] = pieces.decode((found.result() if len(texts) > batch else found).hypotheses[0])
-    return outputs
+    return [output.replace("⁀ ", "") for output in outputs]
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from seqdeck.engine.data.columns import Columns, ambiguous, is_header, shown
-from seqdeck.engine.data.formats.sentence import UNTAGGED, Sentence
+from seqdeck.engine.data.examples import UNTAGGED
+from seqdeck.engine.data.formats.sentence import Sentence
 from seqdeck.engine.data.user_file import UserFile
 from seqdeck.engine.errors import SeqdeckError
 

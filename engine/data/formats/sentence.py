@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-UNTAGGED = "_"
-
 
 class Sentence(NamedTuple):
     words: list[str]

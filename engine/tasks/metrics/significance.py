@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqdeck.engine.data.formats.sentence import UNTAGGED
+from seqdeck.engine.data.examples import UNTAGGED
 from seqdeck.engine.tasks.answers import Prediction
 from seqdeck.engine.tasks.metrics.entities import entity_counts
 from seqdeck.engine.tasks.metrics.pairs import bleu_for
