@@ -8,6 +8,7 @@ Times are CPU time on one thread. `inseq` needs `pip install inseq`, best into a
 import resource
 import time
 from argparse import ArgumentParser
+from importlib.metadata import version
 
 import seqdeck
 from seqdeck.engine.decoding.options import Options
@@ -17,7 +18,7 @@ from seqdeck.engine.probing.views import VIEWS
 from seqdeck.engine.tasks import TASKS
 
 GPT2 = "openai-community/gpt2"
-PROMPT = "The committee met on Tuesday to discuss the budget for the new library, and after a long debate"
+PROMPT = "The committee met on Tuesday to discuss the new library, and"
 TARGET = " it decided to put off the vote until the architects had shown their plans to the town"
 
 
@@ -55,7 +56,7 @@ def beside_inseq(name):
     peer.attribute("To warm", "To warm up", show_progress=False)
     theirs, found = timed(peer.attribute, PROMPT, PROMPT + TARGET, show_progress=False)
     print(f"{len(part.written)} tokens after {len(part.prefix)}; its map: {tuple(found[0].target_attributions.shape)}")
-    print(f"inseq {inseq.__version__}: {theirs:.1f} s")
+    print(f"inseq {version('inseq')}: {theirs:.1f} s")
     print(f"the like work: {alike:.2f} s, {theirs / alike:.1f} times as fast")
     print(f"the view: {view:.2f} s, {theirs / view:.1f} times as fast")
 
