@@ -6,13 +6,17 @@ PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 SIMULATOR ?= ../shared/tools/simulated-gpu/run
 SIMULATED := $(SIMULATOR) $(BIN)/python -m pytest -q -n auto --maxprocesses 4 -p tests.support.simulation -m gpu
 
-.PHONY: run test test-corpora test-models test-simulated gpu-report lint screenshots
+.PHONY: run test test-slow test-corpora test-models test-simulated gpu-report lint screenshots
 
 run: .venv/installed
 	@$(BIN)/seqdeck
 
 test: .venv/installed-dev
-	$(PYTEST) -m 'not corpora and not models'
+	$(PYTEST) -m 'not corpora and not models and not slow'
+
+# Kills, lost terminals, several processes, and the manual's commands.
+test-slow: .venv/installed-dev
+	$(PYTEST) -m 'slow and not corpora and not models' --dist load
 
 # These read the real corpora from SEQDECK_DATA, and download nothing.
 test-corpora: .venv/installed-dev

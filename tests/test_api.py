@@ -116,4 +116,4 @@ def test_a_notebook_shows_text_as_text():
 
 
 def test_the_keywords_are_the_search_options():
-    assert list(Search.__annotations__) == [option.name for option in fields(Options)]
+    assert list(Search.__annotations__) == [*(option.name for option in fields(Options) if option.metadata), "split"]

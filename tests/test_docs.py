@@ -27,6 +27,7 @@ def _with_marks(page):
 
 
 @pytest.mark.parametrize("page", [_with_marks(name) for name, text in PAGES.items() if "```console" in text])
+@pytest.mark.slow
 def test_the_commands_on_a_page_run_and_print_what_it_shows(page):
     Path(toy_file("tag")).rename("tagged.txt")
     for kind, block in re.findall(r"```(console|chat)\n(.*?)```", PAGES[page], re.DOTALL):

@@ -84,6 +84,7 @@ def test_a_grown_network_computes_what_its_base_does(base):
     outputs = []
     for config, weights in ((sizes, state), (larger, grow(state, tokenizer, tokenizer, larger))):
         network = Network(config, tokenizer).eval()
+        network.special = tokenizer.special
         network.load_state_dict(weights)
         outputs.append(network.advance(target, network.start(source))[0] @ network.projection.T)
     torch.testing.assert_close(*outputs, atol=1e-4, rtol=1e-4)

@@ -13,6 +13,7 @@ from seqdeck.workflows import box_check, doctor
 from tests.support.commands import seqdeck
 
 
+@pytest.mark.slow
 def test_the_check_passes_on_a_cpu_and_leaves_nothing_behind(home):
     result = seqdeck("doctor", "--check", "--device", "cpu", "--threads", 1)
     assert result.status == 0, result.out

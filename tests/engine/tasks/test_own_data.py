@@ -38,7 +38,7 @@ def test_a_model_of_dates_is_asked_and_is_judged_by_exact_match():
 def test_a_model_that_writes_nothing_is_scored_as_empty(monkeypatch):
     from seqdeck.engine.tasks.translate import Translate
 
-    monkeypatch.setattr(Translate, "pieces", staticmethod(lambda tokenizer, written: []))
+    monkeypatch.setattr(Translate, "pieces", staticmethod(lambda *_: []))
     Path("same.tsv").write_text("Berlin liegt in Europa.\tBerlin lies in Europe.\n")
     assert scores("translate", "--data", "same.tsv")["chrf"] == 0
     result = seqdeck("translate", "Berlin liegt in Europa.")
@@ -85,7 +85,7 @@ def test_bio_tags_are_judged_by_entity_f1_and_untagged_words_are_left_out():
     lines = ["Ann/B-PER Lee/I-PER saw/O Rome/B-LOC", "Rome/B-LOC saw/_ Ann/B-PER"]
     run = trained("tag", lines, "--steps", 60)
     found = scores("run", "--data", "run.txt")
-    assert run.history.best.metric == list(found)[1] == "f1"
+    assert run.history.best.metric == next(name for name in found if isinstance(found[name], float)) == "f1"
     assert (found["f1"], found["accuracy"], found["unscored"]) == (1, 1, 1)
     assert "_" not in Bundle.find("run").tokenizer().tags
 

@@ -34,7 +34,7 @@ async def test_task_model_and_sampling_are_picked_from_menus():
         await user.see("the best of five hypotheses")
         await user.press("down", "enter")
         await user.see("beam 5 ▾")
-        await user.press("ctrl+o", "end", "enter")
+        await user.press("ctrl+o", "end", "up", "enter")
         await user.see("tag (shipped) ▾", "no search ▾")
 
 
@@ -93,7 +93,7 @@ async def test_a_dropdown_completes_commands_options_models_and_paths():
         prompt = user.app.chat.prompt
         await user.press(*"/s")
         await user.see("/steer", "how likely the model finds your own answer", "/save")
-        await user.press("down", "down", "down")
+        await user.press("down", "down", "down", "down")
         await user.see("▸ /set")
         await user.press("enter", *"te", "tab")
         assert prompt.text == "/set temperature "

@@ -36,6 +36,7 @@ def test_every_view_reads_with_few_colours_or_none(env):
 
 
 @pytest.mark.parametrize("leaving", ["quit", "hang up"])
+@pytest.mark.slow
 def test_a_run_outlives_the_app_and_the_terminal(leaving):
     with app() as terminal:
         terminal.press(pasted(f"/train reverse --preset tiny --data {toy_file('reverse')} --minutes 5 --name mine"))

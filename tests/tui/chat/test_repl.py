@@ -32,7 +32,7 @@ def test_all_four_tasks_with_completion_probing_and_history():
         assert terminal.status() == 0
     with repl() as terminal:
         terminal.press(UP)
-        terminal.see("reverse> /tag The dog slept.")
+        terminal.see("tag> /tag The dog slept.")
 
 
 def test_a_paste_is_text_and_waits_for_enter():

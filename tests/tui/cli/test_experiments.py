@@ -67,6 +67,7 @@ def test_a_sweep_is_checked_before_any_run_starts(words, message):
     assert (result.status, message in result.err, Run.all()) == (2, True, [])
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_resumes_to_the_weights_of_unbroken_runs():
     words = tiny("tag", "--steps", 200, "--threads", 1, "--device", "cpu")
     with subprocess.Popen([SEQDECK, "sweep", *words, "--name", "grid", "--seeds", "2"]) as sweeping:

@@ -61,6 +61,7 @@ def test_overwriting_with_data_that_cannot_be_read_loses_nothing():
     assert states() == {"mine": "finished"}
 
 
+@pytest.mark.slow
 def test_a_run_is_overwritten_only_once_its_successor_trains():
     train(tiny("reverse", "--steps", 2), name="mine")
     words = ["train", *tiny("reverse", "--name", "mine", "--overwrite", "--steps", 3)]
@@ -76,10 +77,12 @@ def test_a_run_whose_validation_loss_rises_says_so():
     assert "loss rose from" in seqdeck("watch", "run").err
 
 
+@pytest.mark.slow
 def test_killed_runs_resume_to_the_same_weights():
     assert len(list(survive(kills=3, seed=1))) == 3
 
 
+@pytest.mark.slow
 def test_a_full_disk_ends_the_run_and_spares_its_checkpoint():
     run = train(tiny("reverse", "--steps", 400), stop_at=5)
     before = run.last.read_bytes()
@@ -127,6 +130,7 @@ def test_ctrl_c_saves_and_restores_the_terminal():
     assert states() == {"mine": "stopped"} and look("mine").last.exists()
 
 
+@pytest.mark.slow
 def test_a_lost_terminal_leaves_the_run_training():
     with Terminal("train", *tiny("reverse", "--name", "mine", "--minutes", 5)) as terminal:
         terminal.see("tokens/s")
@@ -138,6 +142,7 @@ def test_a_lost_terminal_leaves_the_run_training():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+@pytest.mark.slow
 def test_two_processes_under_torchrun_learn_what_one_does():
     settings = sets(dropout=0, optimizer="sgd", learning_rate=0.1, batch_tokens=60)
     words = tiny("translate", "--steps", 12, "--device", "cpu", *settings)
@@ -156,6 +161,7 @@ def test_two_processes_under_torchrun_learn_what_one_does():
     torch.testing.assert_close(weights(group), weights(alone), atol=tolerance, rtol=0)
 
 
+@pytest.mark.slow
 def test_a_run_is_private_and_its_export_is_as_open_as_the_umask(home):
     assert installed("train", *tiny("reverse", "--name", "mine", "--steps", 2), umask=0o022).status == 0
     assert [path for path in (home, *home.rglob("*")) if path.stat().st_mode & 0o077] == []
