@@ -27,6 +27,7 @@ SETTINGS: dict[str, Value] = {
     "plain_epochs": 0,
     "splitting": 0.02,
     "averaging": 0.03,
+    "mixing": 1,  # the base is a start, and not a skill to keep
     "validations": 6,
     "valid_examples": 2000,
 }
