@@ -45,7 +45,7 @@ def _chips(shown: Figure) -> RenderableType:
 
 
 def waiting(share: float, hint: str = "") -> Text:
-    doing = f"Working: {share:.0%}" if share else "Getting the model ready in PyTorch…"
+    doing = f"Working: {share:.0%}" if share else "Working in PyTorch…"
     return text(f"{doing}  {hint}".strip(), "dim")
 
 
