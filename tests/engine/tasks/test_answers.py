@@ -46,7 +46,7 @@ def test_indentation_and_a_list_marker_are_kept(marker):
 
 @pytest.mark.parametrize(
     ("word", "meaning"),
-    [("Hund", "dog"), ("Wasser", "water"), ("Rot", "red")],
+    [("Hund", "dog"), ("Wasser", "water"), ("Haus", "house"), ("danke", "thank"), ("HAUS", "house"), ("Rot", "red")],
 )
 def test_a_single_word_is_translated_without_a_stutter(word, meaning):
     assert translated(word).lower().count(meaning) == 1
