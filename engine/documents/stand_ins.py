@@ -79,9 +79,7 @@ class Question:
                 self._stand_ins[mark], self._stand_ins[closing(mark)] = pairs.pop(0)
             elif not BRACKET.match(mark) and words:
                 self._stand_ins[mark] = words.pop(0)
-        # A word that follows a sign without a space is cut into other tokens, which a model knows less well.
-        spaced = re.sub(f"[{OPENS}]", r"\g<0> ", source)
-        self.text = MARK.sub(lambda mark: self._stand_ins.get(mark[0], ""), spaced)
+        self.text = MARK.sub(lambda mark: self._stand_ins.get(mark[0], ""), source)
 
     def marked(self, output: str) -> str | None:
         """The output with the marks back in it, or None if it has lost or misplaced one.

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain, count, repeat
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Self
 
@@ -107,7 +107,7 @@ class WordFeatures(Tokenizer):
         return self.encode(sentences), self.encode_tags(tags)
 
     def _row(self, word: str) -> list[int]:
-        return list(map(self._ids.get, features(word, self._lexicon), repeat(PAD)))
+        return self._ids.ids(features(word, self._lexicon), PAD)
 
     def encode_tags(self, sentences: Sequence[Sequence[str]]) -> Ragged:
         """A tag that the model lacks is PAD."""

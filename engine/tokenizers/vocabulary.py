@@ -1,8 +1,8 @@
 """Numbering what a model reads and never writes, without storing the rare words of its training text."""
 
 import zlib
-from collections.abc import Mapping
-from itertools import count
+from collections.abc import Iterable, Mapping
+from itertools import count, repeat
 from typing import Self
 
 from seqdeck.engine.text.truecasing import RARE
@@ -36,6 +36,9 @@ class Vocabulary:
 
     def __contains__(self, item: object) -> bool:
         return isinstance(item, str) and self.get(item, -1) >= 0
+
+    def ids(self, items: Iterable[str], default: int) -> list[int]:
+        return list(map(self.get if self._has_hashes else self._ids.get, items, repeat(default)))
 
     def get(self, item: str, default: int) -> int:
         if (found := self._ids.get(item)) is not None:

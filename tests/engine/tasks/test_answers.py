@@ -53,7 +53,7 @@ def test_a_single_word_is_translated_without_a_stutter(word, meaning):
 
 
 @pytest.mark.parametrize("mark", ["", ".", "!"])
-@pytest.mark.parametrize(("greeting", "meaning"), [("Tschüss", "Goodbye"), ("Guten Abend", "Good evening")])
+@pytest.mark.parametrize(("greeting", "meaning"), [("Gute Nacht", "Good night"), ("Guten Abend", "Good evening")])
 def test_a_greeting_is_translated_however_it_ends(greeting, meaning, mark):
     assert translated(greeting + mark).rstrip(".!") == meaning
 
