@@ -15,7 +15,7 @@ from seqdeck.engine.text.typography import folded
 
 _LETTER = r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff\xad\u200b\u2060]"  # with accents, vowel signs and soft hyphens
 _WORD = rf"""
-    | (?P<plain>(?:[A-Za-z]++(?![^\s,])\s?)++)           # most words, several at a time
+      (?P<plain>(?:[A-Za-z]++(?![^\s,])\s?)++)           # most words, several at a time
     | (?:https?://|www\.)\S*[\w/]                        # a web address
     | [\w.+-]{{1,64}}@\w[\w.-]*\w                        # a mail address
     | (?P<unspaced>[{UNSPACED}]+)
@@ -75,7 +75,7 @@ class WordSplitting:
 
         first = any_of([word for word in self.clitics if word.endswith("'")])
         last = any_of([word for word in self.clitics if not word.endswith("'")])
-        alone = rf"(?<!\w)(?i:{first}|(?:{last})\b)" if self.clitics else "(?!)"
+        alone = rf"(?<!\w)(?i:{first}|(?:{last})\b)|" if self.clitics else ""
         return re.compile(alone + _WORD, re.VERBOSE), re.compile(rf"(?<=\w)(?i:{last})$")
 
     def split(self, text: str, known: Container[str]) -> list[str]:
@@ -117,9 +117,9 @@ class WordSplitting:
 
 def as_in_corpus(words: Sequence[str], known: Container[str], fold: str) -> list[str]:
     """The words with the quotes, dashes and letters of the corpus that has the words `known`."""
-    normalized = [
-        word if word.isascii() or word in known else folded(word, fold).translate(_PLAIN) or word for word in words
-    ]
+    normalized = list(words)
+    if not "".join(words).isascii():
+        normalized = [word if word in known else folded(word, fold).translate(_PLAIN) or word for word in words]
     if '"' in normalized and '"' not in known and "``" in known:
         quotes = [index for index, word in enumerate(normalized) if word == '"']
         for number, index in enumerate(quotes):

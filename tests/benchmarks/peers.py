@@ -49,7 +49,7 @@ def pieces(task):
 def converted(task, device):
     """A new folder with the shipped model, in int8 for a CPU and in fp16 for CUDA."""
     network, tokens = in_torch(Bundle.find(task)).network._network, pieces(task)
-    vocabulary, heads = tokens.id_to_piece(list(range(len(tokens)))), network.decoder.shape.heads
+    vocabulary, heads = tokens.id_to_piece(list(range(len(tokens)))), network.decoder.blocks[0].attention.heads
     crosses = task == "translate"
     decoder = specs.TransformerDecoderSpec(len(network.decoder.blocks), heads, with_encoder_attention=crosses, **_SHAPE)
     _fill(decoder, network.decoder, network.embedding)
