@@ -1,6 +1,7 @@
 """The installed command on a pseudo-terminal, with the screen that a person would see."""
 
 import os
+import signal
 import time
 
 import pexpect
@@ -17,13 +18,20 @@ def pasted(text):
     return f"\x1b[200~{text}\x1b[201~"
 
 
+def _hear_ctrl_c():
+    """Tests that a script started in the background would hand on their deafness to it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Terminal:
     def __init__(self, *words, size=(80, 24), env=None):
         self._screen = pyte.Screen(*size)
         self._stream = pyte.ByteStream(self._screen)
         self.received = b""
         environment = os.environ | {"TERM": "xterm-256color"} | (env or {})
-        self.process = pexpect.spawn(SEQDECK, list(map(str, words)), dimensions=size[::-1], env=environment)
+        self.process = pexpect.spawn(
+            SEQDECK, list(map(str, words)), dimensions=size[::-1], env=environment, preexec_fn=_hear_ctrl_c
+        )
         self.process.delaybeforesend = None
         self._screen.write_process_input = self.process.send  # it answers when asked where the cursor is
 
