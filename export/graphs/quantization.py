@@ -67,11 +67,7 @@ def quantize(standard: onnx.ModelProto, ranges: Ranges) -> onnx.ModelProto | Non
             nodes += _product(graph, rectified.get(node.input[0], node.input[0]), weight, node.output[0], ranges)
         else:
             nodes.append(node)
-    if not any(node.domain == _DOMAIN for node in nodes):
-        return None
-    rebuild(graph, nodes, graph.initializer)
-    model.opset_import.add(domain=_DOMAIN, version=1)
-    return model
+    return _rewritten(model, nodes)
 
 
 def quantize_weights_only(standard: onnx.ModelProto) -> onnx.ModelProto | None:
@@ -92,9 +88,14 @@ def quantize_weights_only(standard: onnx.ModelProto) -> onnx.ModelProto | None:
             nodes += _blockwise_product(graph, node, weight, by_rows=by_rows)
         else:
             nodes.append(node)
+    return _rewritten(model, nodes)
+
+
+def _rewritten(model: onnx.ModelProto, nodes: list[onnx.NodeProto]) -> onnx.ModelProto | None:
+    """The model with these nodes, or None if none of them is an integer product."""
     if not any(node.domain == _DOMAIN for node in nodes):
         return None
-    rebuild(graph, nodes, graph.initializer)
+    rebuild(model.graph, nodes, model.graph.initializer)
     model.opset_import.add(domain=_DOMAIN, version=1)
     return model
 
