@@ -1,7 +1,7 @@
 """Makes the shipped translator: python -m recipes.translator DATA_FOLDER WORK --minutes M
 
-WORK gets the training sets, the grown model that training starts from, and the bundle. Run again, it goes on where it
-was stopped; with more minutes, it trains further.
+WORK gets the training sets and the bundle. A smaller model than the shipped one is grown first. Run again, it goes on
+where it was stopped. Another seed draws other generated pairs.
 """
 
 import argparse
@@ -11,10 +11,11 @@ import shutil
 from pathlib import Path
 
 import seqdeck
-from recipes.translator.base import write_base
+from recipes.translator.base import is_grown, write_base
 from recipes.translator.data import write_sets
 from recipes.translator.ship import ship
 from seqdeck.engine.config.settings import Value
+from seqdeck.export.bundle.bundle import Bundle
 
 SETTINGS: dict[str, Value] = {
     "batch_tokens": 5000,
@@ -23,7 +24,7 @@ SETTINGS: dict[str, Value] = {
     "weight_decay": 0.1,
     "warmup": 60,
     "cooldown": 0.7,
-    "dropout": 0,  # an hour is one epoch
+    "dropout": 0.05,  # an hour is one epoch
     "plain_epochs": 0,
     "splitting": 0.02,
     "averaging": 0.03,
@@ -33,7 +34,7 @@ SETTINGS: dict[str, Value] = {
 }
 
 
-def train(sets: Path, base: Path, args: argparse.Namespace) -> None:
+def train(sets: Path, base: Path | str, args: argparse.Namespace) -> None:
     if args.name in [run.name for run in seqdeck.runs()]:
         run = seqdeck.Run(args.name)
         if run.state == "running":
@@ -48,7 +49,7 @@ def train(sets: Path, base: Path, args: argparse.Namespace) -> None:
         data=[sets / name for name in weights],
         weights=list(weights.values()),
         valid=sets / "valid.tsv",
-        settings=SETTINGS,
+        settings=SETTINGS | dict(change.split("=") for change in args.changes),
         minutes=args.minutes,
         seed=args.seed,
         name=args.name,
@@ -64,6 +65,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, required=True, help="in all")
     parser.add_argument("--from", dest="base", default="translate", metavar="MODEL", help="default: the shipped one")
     parser.add_argument("--exclude", type=Path, nargs="+", default=[], metavar="FILE", help="text never to train on")
+    parser.add_argument("--set", dest="changes", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--name", default="translator", metavar="RUN")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int)
@@ -71,12 +73,14 @@ def main() -> None:
     os.environ["SEQDECK_DATA"] = str(args.data)
     sets, base, bundle = (args.work / name for name in ("sets", "base", "bundle"))
     if not (sets / "weights.json").exists():
-        write_sets(args.data, sets, args.exclude)
-    if not base.exists():
+        write_sets(args.data, sets, args.exclude, args.seed)
+    if not (base.exists() or is_grown(args.base)):
         write_base(sets, args.base, base)
-    train(sets, base, args)
+    train(sets, base if base.exists() else args.base, args)
     shutil.rmtree(bundle, ignore_errors=True)
-    ship(args.name, sets, args.data, bundle)
+    recipe = f"python -m recipes.translator DATA_FOLDER WORK --minutes {args.minutes:g} --seed {args.seed}"
+    recipe += "".join(f" --set {change}" for change in args.changes)
+    ship(args.name, args.data, bundle, f"{Bundle.find(args.base).manifest.command} && {recipe}")
 
 
 if __name__ == "__main__":

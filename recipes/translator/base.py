@@ -23,6 +23,11 @@ SIZES = ("feed_forward=1024", "encoder_layers=6", "vocabulary=10000")
 _NOT_FOR_CASES = ("spellings", "copies", "dictionary")  # whose words are cased oddly on purpose, or stand alone
 
 
+def is_grown(model: str) -> bool:
+    settings = Bundle.find(model).manifest.settings
+    return settings.changed(SIZES) == settings
+
+
 def write_base(sets: Path, model: str, out: Path) -> None:
     names = json.loads((sets / "weights.json").read_text(encoding="utf-8"))
     pairs = {Path(name).stem: [one[:2] for one in read_examples("translate", [sets / name]).examples] for name in names}

@@ -19,10 +19,10 @@ def _write(file: Path, pairs: Iterable[Pair]) -> None:
     file.write_text("".join(f"{german}\t{english}\n" for german, english in pairs), encoding="utf-8", newline="\n")
 
 
-def write_sets(data: Path, out: Path, exclude: list[Path]) -> None:
+def write_sets(data: Path, out: Path, exclude: list[Path], seed: int) -> None:
     real = read_real(data, exclude)
     out.mkdir(parents=True, exist_ok=True)
-    sets = {name: [row.pair for row in rows] for name, rows in real.sets.items()} | made_sets(real)
+    sets = {name: [row.pair for row in rows] for name, rows in real.sets.items()} | made_sets(real, seed)
     barred = real.barred - {""}  # a line of marks or emoji alone has no key
     for name, pairs in sets.items():
         kept = [pair for pair in dict.fromkeys(pairs) if all(pair) and key(pair.german) not in barred]

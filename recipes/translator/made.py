@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from random import Random
 
-from recipes.translator import markup, spellings, swaps, verbatim
+from recipes.translator import instructions, markup, spellings, swaps, verbatim
 from recipes.translator.alignment import Aligned
 from recipes.translator.frames import filled
 from recipes.translator.pairs import Pair, capitalised
@@ -21,10 +21,10 @@ def _typed(way: Callable[[Pair, Random], Pair]) -> Alteration:
 
 
 _ALTERATIONS: dict[str, list[tuple[Alteration, int]]] = {
-    "numbers": [(swaps.other_number, 9000)],
-    "names": [(swaps.other_name, 14000)],
+    "numbers": [(swaps.other_number, 9000), (swaps.numbered_noun, 2000)],
+    "names": [(swaps.other_name, 12000), (swaps.addressed, 2000)],
     "negation": [(swaps.opposite, 8000)],
-    "copies": [(swaps.unknown_word, 3000), (swaps.stand_in, 5000)],
+    "copies": [(swaps.unknown_word, 3000), (swaps.stand_in, 4000), (swaps.phrase_stand_ins, 5000)],
     "markup": [
         (markup.marked_words, 10000),
         (markup.marked_sentence, 2500),
@@ -43,7 +43,7 @@ _ALTERATIONS: dict[str, list[tuple[Alteration, int]]] = {
     ],
 }
 _DRAWS = {"numbers": 170, "names": 90, "negation": 60, "copies": 60}  # of each frame
-_NOUNS, _ENGLISH, _CODE, _PHRASE_DRAWS = 30000, 4500, 2000, 40
+_NOUNS, _ENGLISH, _CODE, _PHRASE_DRAWS = 45000, 4500, 2000, 40
 
 
 def _altered(rows: Sequence[Aligned], alter: Alteration, size: int, chance: Random) -> list[Pair]:
@@ -63,8 +63,14 @@ def _words(dictionary: Sequence[Pair], chance: Random) -> list[Pair]:
     return [Pair(*map(capitalised, entry)) if chance.random() < 0.25 else entry for entry in dictionary]
 
 
-def made_sets(real: Real) -> dict[str, list[Pair]]:
-    chance = Random(0)
+def _instructions(rows: Sequence[Aligned], verbs: Sequence[Pair], chance: Random) -> list[Pair]:
+    spoken = instructions.actions_in(row.pair for row in rows)
+    actions = 2 * (spoken + instructions.listed_actions(verbs))
+    return [pair for action in actions if (pair := instructions.instruction(action, spoken, chance))]
+
+
+def made_sets(real: Real, seed: int) -> dict[str, list[Pair]]:
+    chance = Random(seed)
     rows = [
         row
         for rows in real.sets.values()
@@ -88,4 +94,5 @@ def made_sets(real: Real) -> dict[str, list[Pair]]:
         )
     )
     sets["nouns"] = chance.sample(nouns, min(_NOUNS, len(nouns)))
+    sets["instructions"] = _instructions(rows, real.verbs, chance)
     return sets | {"phrases": _phrases(chance), "dictionary": _words(real.dictionary, chance)}

@@ -31,6 +31,7 @@ _VALID_OF_OTHERS = {"wmttest": 150, "ted": 100, "wiki": 100, "ding_sent": 50, "l
 class Real:
     sets: dict[str, list[Aligned]]
     dictionary: list[Pair]
+    verbs: list[Pair]  # those of its entries that are a verb, or end in one
     valid: list[Pair]
     barred: set[str]  # the keys of the sources that no set may have
 
@@ -65,4 +66,6 @@ def read_real(folder: Path, exclude: Iterable[Path]) -> Real:
     aligner = Aligner([pair for pairs in sets.values() for pair in pairs])
     aligned = aligner.aligned()
     rows = {name: _best([aligned[pair] for pair in pairs], _NOISY.get(name, 0)) for name, pairs in sets.items()}
-    return Real(rows, one_sense_each(entries, aligner), valid, barred)
+    dictionary, listed = one_sense_each(entries, aligner), set(entries)
+    verbs = [entry for entry in dictionary if Pair(entry.german, f"to {entry.english}") in listed]
+    return Real(rows, dictionary, verbs, valid, barred)

@@ -1,6 +1,5 @@
 """A run as the bundle that ships. seqdeck takes its files for private data, so the credit is added here."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,17 +25,14 @@ CREDIT = (
 )
 
 
-def ship(name: str, sets: Path, data: Path, out: Path) -> None:
+def ship(name: str, data: Path, out: Path, command: str) -> None:
     run, mixed = Run.open(name), MIXED.read(data)
     manifest = export_run(run, out, precision="int8", test=mixed.test)
     # The sets hold mixed's sentences as they were cleaned, and users score them as they were published.
     Seen(np.union1d(seen_by_run(run).hashes, seen_in(mixed.train).hashes)).save(out)
-    base = json.loads(Path(str(run.spec.base), "manifest.json").read_text(encoding="utf-8"))
-    minutes, seed = run.spec.budget.minutes, run.spec.seed
-    recipe = f"python -m recipes.translator DATA_FOLDER WORK --minutes {minutes:g} --seed {seed}"
     manifest = replace(
         manifest,
-        command=f"{base['command']} && {recipe}",
+        command=command,
         corpus=MIXED.name,
         credit=CREDIT,
         files=manifest.files | {SEEN: checksum(out / SEEN)},

@@ -22,6 +22,7 @@ _NOT_FOR_NEGATION = re.compile(
     r"|what|also|too|here is|und nicht|ganz|erst)\b|\?|, not "
 )
 _DETERMINER = re.compile(r"(?i)\b(?:the|an?|my|your|his|her|our|their|no|some|many|two|three) (?:\w+ )?$")
+_AFTER_NOUN = r"(?=[,.?!]|$| (?:is|was|has|will|can|and|to|in|on|at|for|with|from|by|now|today)\b)"
 _AFFIRMED = {"can't": "can", "cannot": "can", "won't": "will", "don't": ""}
 
 
@@ -100,6 +101,42 @@ def stand_in(row: Aligned, chance: Random) -> Pair | None:
         return None
     make = chance.choice((verbatim.placeholder, verbatim.code_span, verbatim.foreign, verbatim.url, verbatim.mail))
     return swapped(row.pair, chance.choice(found), quantities.same(make(chance)))
+
+
+def _phrase(row: Aligned, noun: Pair) -> Pair | None:
+    """A singular noun with the article right before it, on both sides."""
+    german = re.search(rf"\b(?:[Dd](?:er|ie|as|e[nm])|(?:[Ee]|[Mm]e)ine?[nmr]?) {noun.german}\b", row.pair.german)
+    english = re.search(rf"\b(?:[Tt]he|[Aa]n?|[Mm]y) {re.escape(noun.english)}{_AFTER_NOUN}", row.pair.english)
+    return Pair(german[0], english[0]) if german and english and not noun.english.endswith("s") else None
+
+
+def phrase_stand_ins(row: Aligned, chance: Random) -> Pair:
+    """A placeholder, code or an address for each of up to two nouns and their articles."""
+    pair = row.pair
+    for phrase in [phrase for noun in nouns(row) if (phrase := _phrase(row, noun))][:2]:
+        make = chance.choices((verbatim.placeholder, verbatim.code_span, verbatim.url, verbatim.mail), (6, 2, 1, 1))[0]
+        if phrase.english in pair.english:
+            pair = swapped(pair, phrase, quantities.same(make(chance)))
+    return pair
+
+
+def numbered_noun(row: Aligned, chance: Random) -> Pair | None:
+    """As with rooms, pages and lines, a number after the noun takes the place of its article."""
+    for noun in nouns(row):
+        if (phrase := _phrase(row, noun)) and phrase.english.startswith("the "):
+            number = chance.randint(1, 10 ** chance.randint(1, 3))
+            return swapped(row.pair, phrase, Pair(*(f"{side} {number}" for side in noun)))
+    return None
+
+
+def addressed(row: Aligned, chance: Random) -> Pair | None:
+    """A short remark with a name after it, or with its name taken off."""
+    if len(row.pair.german) > 30 or not all(side[-1] in "!?" for side in row.pair):
+        return None
+    if all(side[:-1].endswith(", Tom") for side in row.pair):
+        return Pair(*(side.replace(", Tom", "") for side in row.pair))
+    name = verbatim.first_name(chance, chance.choice(("male", "female")))
+    return None if "," in row.pair.german else Pair(*(f"{side[:-1]}, {name}{side[-1]}" for side in row.pair))
 
 
 def _kind(noun: Pair) -> tuple[str, bool]:
