@@ -5,6 +5,7 @@ import platform
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -144,11 +145,21 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def processor() -> str:
+def _of_processor(field: str) -> str:
     with suppress(OSError):
-        if found := re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+        if found := re.search(rf"^{field}\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
             return found[1]
-    return platform.machine()
+    return ""
+
+
+def processor() -> str:
+    return _of_processor("model name") or platform.machine()
+
+
+@cache
+def has_vnni() -> bool:
+    """Whether the processor is known to add up products of bytes in 32 bits. Older x86 chips overflow in 16."""
+    return not {"avx512_vnni", "avx_vnni"}.isdisjoint(_of_processor("flags").split())
 
 
 def check_device(device: str, threads: int | None = None) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from seqdeck.engine.data.ragged import Floats, Ids
 from seqdeck.engine.decoding.cache import Snapshot
-from seqdeck.engine.decoding.interface import Prompt, Stepper, feed, is_on_gpu, read_all_but_last
+from seqdeck.engine.decoding.interface import Prompt, Stepper, is_on_gpu, read, read_all_but_last
 from seqdeck.engine.decoding.options import Options
 
 _LONGEST_SHORTLIST = 1024
@@ -33,8 +33,8 @@ class Candidates:
             for tokens in earlier:
                 *_, state = self._gpu.likeliest(tokens, state, 1)
             return self._gpu.likeliest(last, state, count)
-        log_probs, state = feed(self._model, prefixes, state)
-        return log_probs[:, -1], None, state
+        log_probs, state = read(self._model, prefixes, state)
+        return log_probs, None, state
 
     def after(self, tokens: Ids, state: Any, *, written: int) -> Found:
         """Feed the last (rows, 1) of the tokens that have been written."""

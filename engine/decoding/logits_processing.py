@@ -8,7 +8,7 @@ from seqdeck.engine.data.ragged import Floats, Ids
 from seqdeck.engine.decoding.interface import Prompt
 from seqdeck.engine.decoding.options import Options
 
-Written = Sequence[Sequence[int]] | Ids  # as many tokens for each row
+Written = Sequence[Sequence[int]] | Ids
 
 
 def process_logits(
@@ -22,12 +22,12 @@ def process_logits(
     """
     for token in prompts[0].special.banned:
         log_probs[(slice(None), token) if ids is None else ids == token] = -np.inf
-    scores, position = log_probs, len(written[0])
-    restricted = any(prompt.bound > position or prompt.least > position for prompt in prompts)
-    if restricted or options.no_repeat or options.repetition_penalty:
-        scores = log_probs.copy()
-        for row, (prompt, tokens) in enumerate(zip(prompts, written, strict=True)):
-            _restrict(scores[row], None if ids is None else ids[row], prompt, [*prompt.prefix, *tokens], options)
+    scores, everywhere = log_probs, options.no_repeat or options.repetition_penalty
+    for row, prompt in enumerate(prompts):
+        if everywhere or (prompt.held and prompt.held > len(written[row])):
+            scores = log_probs.copy() if scores is log_probs else scores
+            text = [*prompt.prefix, *written[row]]
+            _restrict(scores[row], None if ids is None else ids[row], prompt, text, options)
     if options.samples:
         scores = scores - np.maximum.reduce(scores, axis=1, keepdims=True)
         scores *= 1 / max(options.temperature or 1, 1e-20)

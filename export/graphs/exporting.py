@@ -61,7 +61,9 @@ def export_run(
         if spec.corpus and (seen := seen_by_run(run)).public and seen.complete:
             seen.save(folder)
         scores = {"validation, in PyTorch": {"examples": len(valid), **best.metrics}}
-        exported = replace(model, network=open_backend(folder, Device(threads=spec.threads)))
+        exported = replace(
+            model, network=open_backend(folder, Device(threads=spec.threads, full_range=network.pretrained))
+        )
         if test:
             scores |= _test_scores(exported, test, f"{spec.corpus} test")
         manifest = Manifest(

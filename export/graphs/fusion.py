@@ -8,6 +8,7 @@ from typing import Any
 import onnx
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from seqdeck.engine.models.layers.transformer import Norm, Rotate
 
@@ -33,11 +34,25 @@ def _node(graph: Any, name: str, x: Any, *inputs: Any, **attributes: Any) -> Any
     return found if rank is None else found.setType(x.type().with_sizes([None] * rank))
 
 
-def _norm(layer: Norm, x: Tensor) -> Tensor:
+def normalised(x: Tensor, weight: Tensor, epsilon: float) -> Tensor:
     def emit(graph: Any, x: Any, weight: Any) -> Any:
-        return _node(graph, "RMSNormalization", x, weight, epsilon_f=layer.epsilon)
+        return _node(graph, "RMSNormalization", x, weight, epsilon_f=epsilon)
 
-    return _Fused.apply(lambda x, _: Norm.forward(layer, x), emit, x, layer.weight)
+    return _Fused.apply(lambda x, weight: functional.rms_norm(x, weight.shape, weight, epsilon), emit, x, weight)
+
+
+def rotated(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    """For (batch, heads, time, head width)."""
+
+    def compute(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+        turned = Rotate(heads := x.shape[1])(x.transpose(1, 2).flatten(2), cos, sin)
+        return turned.unflatten(2, (heads, -1)).transpose(1, 2)
+
+    return _Fused.apply(compute, lambda graph, *values: _node(graph, "RotaryEmbedding", *values), x, cos, sin)
+
+
+def _norm(layer: Norm, x: Tensor) -> Tensor:
+    return normalised(x, layer.weight, layer.epsilon)
 
 
 def _rotate(layer: Rotate, *inputs: Tensor) -> Tensor:

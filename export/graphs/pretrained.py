@@ -17,8 +17,10 @@ from seqdeck.engine.tokenizers import Tokenizer
 from seqdeck.engine.tokenizers.pretrained import PretrainedText
 from seqdeck.engine.tokenizers.pretrained_words import PretrainedWords
 from seqdeck.export.graphs import parity, weights
-from seqdeck.export.graphs.quantization import quantize_weights_only
+from seqdeck.export.graphs.quantization import quantize_by_rows
+from seqdeck.export.graphs.smoothing import smoothing_for
 from seqdeck.export.graphs.trace import trace
+from seqdeck.export.graphs.transformers_fusion import fusing_transformers
 from seqdeck.export.runtime.backend import open_backend
 from seqdeck.export.runtime.graph import Device
 
@@ -83,19 +85,21 @@ def write_graphs(
 
     Below fp32 the network is left with the rounded weights.
     """
-    weights.store(network, folder, precision)
+    smoothing = smoothing_for(network, partial(predictions, network, rows)) if precision == "int8" else {}
+    weights.store(network, folder, precision, smoothing)
     on_stored = expected
     if precision != "fp32":
         weights.load(network, folder)
         on_stored = predictions(network, rows)
     try:
-        graphs = trace(network, ())
+        with fusing_transformers(network.model):
+            graphs = trace(network, ())
     except Exception as error:  # whatever the architecture's code or the exporter raises
         raise SeqdeckError(f"PyTorch cannot trace its architecture: {' '.join(str(error).split())[:300]}") from error
     for name, graph in graphs.items():
         weights.link(graph, folder)
         (folder / f"{name}.onnx").write_bytes(graph.SerializeToString())
-        if name != "attention" and (quantized := quantize_weights_only(graph)):
+        if name != "attention" and (quantized := quantize_by_rows(graph, smoothing)):
             (folder / f"{name}.int8.onnx").write_bytes(quantized.SerializeToString())
     return partial(_check, folder, rows, expected, on_stored, precision)
 
@@ -110,7 +114,8 @@ def _check(folder: Path, rows: Rows, expected: Floats, on_stored: Floats, precis
     try:
         frugal = Device(exact=True, large=True, folds=False, packs=False)
         exported = _exported(open_backend(folder, frugal), rows)
-        on_cpu = _exported(open_backend(folder, Device(large=True)), rows) if precision == "int8" else exported
+        quick = Device(large=True, full_range=True)
+        on_cpu = _exported(open_backend(folder, quick), rows) if precision == "int8" else exported
     except Exception as error:  # ONNX Runtime's errors have no common base
         raise SeqdeckError(f"The export failed: ONNX Runtime cannot run the graphs: {error}") from error
     return parity.compare(

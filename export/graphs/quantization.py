@@ -17,12 +17,17 @@ from seqdeck.engine.data.ragged import Encoded
 from seqdeck.engine.models.backend import torch_backend
 from seqdeck.engine.models.base import Network
 from seqdeck.export.graphs.parity import rehearse
+from seqdeck.export.graphs.smoothing import Smoothing
 from seqdeck.export.graphs.trace import PREFIX
-from seqdeck.export.graphs.weights import SCALE, rebuild
+from seqdeck.export.graphs.weights import SCALE, SMOOTHING, rebuild
 
 _DOMAIN = "com.microsoft"
 _CALIBRATION_ROWS = 400
-_BLOCKS = 32, 16
+_ROW_CONSTANTS = {
+    "rows.last": np.array([-1]),
+    "rows.step": np.array(1 / 127, np.float32),
+    "rows.zero": np.array(128, np.uint8),
+}
 Ranges = dict[str, tuple[float, float]]  # the least and the greatest that each matrix was multiplied with
 
 
@@ -70,24 +75,28 @@ def quantize(standard: onnx.ModelProto, ranges: Ranges) -> onnx.ModelProto | Non
     return _rewritten(model, nodes)
 
 
-def quantize_weights_only(standard: onnx.ModelProto) -> onnx.ModelProto | None:
+def quantize_by_rows(standard: onnx.ModelProto, smoothing: Smoothing) -> onnx.ModelProto | None:
     """For a pretrained model, whose activations have outliers that no fixed scale suits.
 
-    Each block of each row is scaled by itself as it comes, so an answer still does not depend on its neighbours.
+    Each row is scaled by itself as it comes, so an answer still does not depend on its neighbours.
     """
     model = onnx.ModelProto()
     model.CopyFrom(standard)
     graph, nodes = model.graph, []
-    stored = {PREFIX + one.name: one for one in graph.initializer if one.data_type == TensorProto.INT8}
+    quantized: dict[tuple[str, bytes], str] = {}  # products that read one input, and smooth it alike, share the work
+    stored = {PREFIX + one.name: one.name for one in graph.initializer if one.data_type == TensorProto.INT8}
     transposed = {node.output[0]: node.input[0] for node in graph.node if node.op_type == "Transpose"}
+    graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in _ROW_CONSTANTS.items())
     for node in graph.node:
         factor = node.input[1] if node.op_type in ("MatMul", "Gemm") else ""
-        weight = stored.get(transposed.get(factor, factor))
-        by_rows = factor in transposed or any(one.name == "transB" and one.i for one in node.attribute)
-        if weight and weight.dims[by_rows] % _BLOCKS[-1] == 0:
-            nodes += _blockwise_product(graph, node, weight, by_rows=by_rows)
-        else:
+        if (weight := stored.get(transposed.get(factor, factor), "")) not in smoothing:
             nodes.append(node)
+            continue
+        if (key := (node.input[0], smoothing[weight].numpy().tobytes())) not in quantized:
+            quantized[key] = f"{node.output[0]}.x"
+            nodes += _quantized_rows(node.input[0], weight, quantized[key])
+        by_rows = factor in transposed or any(one.name == "transB" and one.i for one in node.attribute)
+        nodes += _rows_product(node, quantized[key], weight, by_rows=by_rows)
     return _rewritten(model, nodes)
 
 
@@ -100,30 +109,29 @@ def _rewritten(model: onnx.ModelProto, nodes: list[onnx.NodeProto]) -> onnx.Mode
     return model
 
 
-def _blockwise_product(
-    graph: onnx.GraphProto, node: onnx.NodeProto, weight: TensorProto, *, by_rows: bool
-) -> list[onnx.NodeProto]:
-    """MatMulNBits takes unsigned bytes (outputs, blocks, block) and a scale for each block. They are made at load."""
-    outputs, inputs = weight.dims if by_rows else reversed(weight.dims)
-    block, out = next(size for size in _BLOCKS if inputs % size == 0), node.output[0]
-    shapes = {"blocks": [outputs, -1, block], "column": [outputs, 1], "each": [outputs, inputs // block]}
-    constants = {key: np.array(shape) for key, shape in shapes.items()} | {"sign": np.array(128, np.uint8)}
-    graph.initializer.extend(numpy_helper.from_array(value, f"{out}.{key}") for key, value in constants.items())
-    sizes: dict[str, Any] = {"K": inputs, "N": outputs, "bits": 8, "block_size": block, "accuracy_level": 4}
-    has_bias = len(node.input) > 2
-    product = f"{out}.product" if has_bias else out
-    nodes = [
-        helper.make_node("Cast", [weight.name], [f"{out}.bytes"], to=TensorProto.UINT8),
-        helper.make_node("BitwiseXor", [f"{out}.bytes", f"{out}.sign"], [f"{out}.unsigned"]),
-        helper.make_node("Identity" if by_rows else "Transpose", [f"{out}.unsigned"], [f"{out}.rows"]),
-        helper.make_node("Reshape", [f"{out}.rows", f"{out}.blocks"], [f"{out}.w"]),
-        helper.make_node("Reshape", [weight.name + SCALE, f"{out}.column"], [f"{out}.scale"]),
-        helper.make_node("Expand", [f"{out}.scale", f"{out}.each"], [f"{out}.scales"]),
-        helper.make_node(
-            "MatMulNBits", [node.input[0], f"{out}.w", f"{out}.scales"], [product], domain=_DOMAIN, **sizes
-        ),
+def _quantized_rows(given: str, weight: str, x: str) -> list[onnx.NodeProto]:
+    """A row of zeros becomes any bytes, and its products are then multiplied by its largest value, 0."""
+    return [
+        helper.make_node("Reshape", [weight + SMOOTHING, "rows.last"], [f"{x}.smoothing"]),
+        helper.make_node("Mul", [given, f"{x}.smoothing"], [x]),
+        helper.make_node("Abs", [x], [f"{x}.sizes"]),
+        helper.make_node("ReduceMax", [f"{x}.sizes", "rows.last"], [f"{x}.largest"]),
+        helper.make_node("Div", [x, f"{x}.largest"], [f"{x}.unit"]),
+        helper.make_node("QuantizeLinear", [f"{x}.unit", "rows.step", "rows.zero"], [f"{x}.bytes"]),
     ]
-    return [*nodes, helper.make_node("Add", [product, node.input[2]], [out])] if has_bias else nodes
+
+
+def _rows_product(node: onnx.NodeProto, x: str, weight: str, *, by_rows: bool) -> list[onnx.NodeProto]:
+    out, bias = node.output[0], node.input[2:]
+    product = f"{out}.product" if bias else out
+    factors = [f"{x}.bytes", f"{out}.w", f"{x}.largest", f"{out}.scales", "rows.zero"]
+    nodes = [
+        helper.make_node("Transpose" if by_rows else "Identity", [weight], [f"{out}.w"]),
+        helper.make_node("Reshape", [weight + SCALE, "rows.last"], [f"{out}.flat"]),
+        helper.make_node("Mul", [f"{out}.flat", "rows.step"], [f"{out}.scales"]),
+        helper.make_node("MatMulIntegerToFloat", factors, [product], domain=_DOMAIN),
+    ]
+    return [*nodes, helper.make_node("Add", [product, *bias], [out])] if bias else nodes
 
 
 def _product(graph: onnx.GraphProto, x: str, weight: str, out: str, ranges: Ranges) -> list[onnx.NodeProto]:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 
 import onnx
 import torch
+from onnx import TensorProto, helper
 from torch import Tensor, nn
 
 from seqdeck.engine.models.base import Generator, Network, State, Tagger, of_source
@@ -17,6 +18,7 @@ from seqdeck.export.graphs.fusion import fusing, made_standard
 
 OPSET = 18
 PREFIX = "network."  # of the weights' names in a graph
+_AFTER_PROJECTING = ("LogSoftmax", "Cast", "Add", "Mul", "Div", "Tanh")  # a bias, a scale or a cap
 Method = Callable[[State], State]
 
 
@@ -87,6 +89,22 @@ def _read_graphs(network: Generator, inputs: State, others: State) -> dict[str, 
     return graphs
 
 
+def score_from_a_position(model: onnx.ModelProto) -> None:
+    """Add the optional input `first_scored`, before which no position is projected onto the vocabulary."""
+    graph = model.graph
+    makers = {name: position for position, node in enumerate(graph.node) for name in node.output}
+    position = makers["log_probs"]
+    while graph.node[position].op_type in _AFTER_PROJECTING and graph.node[position].input[0] in makers:
+        position = makers[graph.node[position].input[0]]
+    if (projecting := graph.node[position]).op_type != "MatMul":
+        return
+    constants = {"first_scored": 0, "scored.end": 1 << 62, "scored.axis": 1}
+    graph.initializer.extend(helper.make_tensor(name, TensorProto.INT64, [1], [one]) for name, one in constants.items())
+    graph.input.append(helper.make_tensor_value_info("first_scored", TensorProto.INT64, [1]))
+    features, projecting.input[0] = projecting.input[0], "scored"
+    graph.node.insert(position, helper.make_node("Slice", [features, *constants], ["scored"]))
+
+
 @torch.no_grad()
 def trace(network: Network, features: tuple[int, ...]) -> dict[str, onnx.ModelProto]:
     """The graphs by name. `features` is the shape of one source token: nothing, or a word's features."""
@@ -110,7 +128,7 @@ def trace(network: Network, features: tuple[int, ...]) -> dict[str, onnx.ModelPr
         return _graph(network, select, *({"rows": fed(1, part)["tokens"][:, 0]} | part for part in parts))
 
     def fed(length: int, state: State) -> State:
-        return {"tokens": torch.ones(len(next(iter(state.values()))), length, dtype=torch.long)} | state
+        return {"tokens": torch.arange(length).repeat(len(next(iter(state.values()))), 1) + 1} | state
 
     def after(length: int, state: State) -> State:
         return state | network.step(fed(length, state)["tokens"], state)[1]
@@ -118,6 +136,7 @@ def trace(network: Network, features: tuple[int, ...]) -> dict[str, onnx.ModelPr
     states = [after(length, start(source)) for length, source in enumerate(sources, 1)]
     if network.pretrained:
         read = _read_graphs(network, *(fed(length, state) for length, state in enumerate(states, 2)))
+        score_from_a_position(read["read"])
         return {"start": _graph(network, start, *sources), "select": select_graph(False), **read}
     singly = [fed(1, state) for state in states]
     at_once = singly if network.stepwise else [fed(length, state) for length, state in enumerate(states, 2)]
@@ -127,6 +146,7 @@ def trace(network: Network, features: tuple[int, ...]) -> dict[str, onnx.ModelPr
         graphs["select_sources"] = select_graph(True)
     if not network.stepwise:
         graphs["read"] = _graph(network, step, *at_once)
+        score_from_a_position(graphs["read"])
     if network.attention_captures():
         graphs["attention"] = _graph(
             network, lambda given: {"attention": network.attention(given["tokens"], given)}, *at_once

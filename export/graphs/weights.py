@@ -6,7 +6,7 @@ graph dequantizes fp16 or int8 to fp32 in nodes that ONNX Runtime folds away at 
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import onnx
@@ -22,20 +22,20 @@ from seqdeck.engine.errors import SeqdeckError, damaged
 from seqdeck.engine.models.base import Network
 from seqdeck.engine.tokenizers import Tokenizer
 from seqdeck.export.bundle.bundle import WEIGHTS
+from seqdeck.export.graphs.smoothing import Smoothing, is_transposed
 from seqdeck.export.graphs.trace import PREFIX
 
-SCALE = ".scale"
+SCALE, SMOOTHING = ".scale", ".smoothing"  # what int8 is multiplied by: a number for each output, and for each input
 _LARGEST = 64  # an x86 chip without VNNI adds two products with bytes in 16 bits, which more would overflow
 _TYPES = {"F32": TensorProto.FLOAT, "F16": TensorProto.FLOAT16, "I8": TensorProto.INT8, "I64": TensorProto.INT64}
 _TYPES |= {"BOOL": TensorProto.BOOL}
 
 
-def store(network: Network, folder: Path, precision: str) -> None:
+def store(network: Network, folder: Path, precision: str, smoothing: Smoothing | None = None) -> None:
     """Matrices take the precision, int8 with a scale for each row. Vectors are small, and stay as they are."""
     stored: dict[str, Tensor] = {}
-    is_pretrained = network.pretrained  # then int8 is multiplied in a way that cannot overflow, and has its full range
-    # GPT-2's layers keep their matrices transposed.
-    by_columns = {f"{name}.weight" for name, part in network.named_modules() if type(part).__name__ == "Conv1D"}
+    is_pretrained = network.pretrained  # then int8 has its full range, and is multiplied more slowly on such a chip
+    by_columns = {f"{name}.weight" for name, part in network.named_modules() if is_transposed(part)}
     places = Counter(weight.data_ptr() for weight in network.state_dict().values())  # tied weights share one
     for name, weight in network.state_dict().items():
         if (
@@ -49,6 +49,9 @@ def store(network: Network, folder: Path, precision: str) -> None:
             stored[name] = weight.half()
         else:
             axes = 0 if name in by_columns else tuple(range(1, weight.ndim))
+            if smoothing and name in smoothing:
+                stored[name + SMOOTHING] = smoothing[name].unsqueeze(1 if name in by_columns else 0)
+                weight = weight / stored[name + SMOOTHING]
             scale = weight.abs().amax(axes, keepdim=True).clamp(min=1e-12) / (127 if is_pretrained else _LARGEST)
             stored[name], stored[name + SCALE] = (weight / scale).round().to(torch.int8), scale
     (folder / WEIGHTS).touch()
@@ -72,10 +75,15 @@ def load(network: Network, folder: Path) -> None:
     try:
         for name, weight in network.state_dict().items():
             with safe_open(folder / WEIGHTS, "pt") as file:
-                stored = file.get_tensor(name)
-                weight.copy_(stored * file.get_tensor(name + SCALE) if stored.dtype == torch.int8 else stored)
+                weight.copy_(file.get_tensor(name))
+                for factor in _factors(name, file.keys()):
+                    weight.mul_(file.get_tensor(factor))
     except (OSError, SafetensorError, RuntimeError) as error:
         raise damaged(folder / WEIGHTS, error) from error
+
+
+def _factors(name: str, stored: Collection[str]) -> list[str]:
+    return [name + suffix for suffix in (SCALE, SMOOTHING) if name + suffix in stored]
 
 
 def link(model: onnx.ModelProto, folder: Path) -> None:
@@ -100,26 +108,29 @@ def link(model: onnx.ModelProto, folder: Path) -> None:
         elif _TYPES[header[name]["dtype"]] == traced.data_type:
             initializers.append(reference(name, traced.name))
         else:
-            parts = [part for part in (name, name + SCALE) if part in header]
+            parts = [name, *_factors(name, header)]
             initializers += [reference(part, part) for part in parts]
             dequantizing += _dequantized(parts, traced.name)
-    tables = {PREFIX + name: [name, name + SCALE] for name in header if name + SCALE in header}
+    tables = {PREFIX + name: [name, *_factors(name, header)] for name in header if name + SCALE in header}
     nodes = [*dequantizing]
     for node in graph.node:
         if node.op_type == "Gather" and node.input[0] in tables:  # only the rows that are looked up are dequantized
-            rows = [f"{node.output[0]}.{part}" for part in tables[node.input[0]]]
-            for table, found in zip(tables[node.input[0]], rows, strict=True):
+            values, scales, *smoothing = tables[node.input[0]]
+            rows = [f"{node.output[0]}.{part}" for part in (values, scales)]
+            for table, found in zip((values, scales), rows, strict=True):
                 nodes.append(helper.make_node("Gather", [table, node.input[1]], [found]))
-            nodes += _dequantized(rows, node.output[0])
+            nodes += _dequantized([*rows, *smoothing], node.output[0])
         else:
             nodes.append(node)
     rebuild(graph, nodes, initializers)
 
 
 def _dequantized(parts: list[str], out: str) -> list[onnx.NodeProto]:
-    """From the values, and their scales if they have any."""
-    cast = helper.make_node("Cast", parts[:1], [f"{out}.unscaled" if parts[1:] else out], to=TensorProto.FLOAT)
-    return [cast, *(helper.make_node("Mul", [cast.output[0], scale], [out]) for scale in parts[1:])]
+    """From the values, and their factors if they have any."""
+    steps = [*(f"{out}.unscaled{number}" for number in range(len(parts) - 1)), out]
+    products = zip(steps[:-1], parts[1:], steps[1:], strict=True)
+    cast = helper.make_node("Cast", parts[:1], steps[:1], to=TensorProto.FLOAT)
+    return [cast, *(helper.make_node("Mul", [x, factor], [product]) for x, factor, product in products)]
 
 
 def rebuild(graph: onnx.GraphProto, nodes: Sequence[onnx.NodeProto], initializers: Iterable[TensorProto]) -> None:

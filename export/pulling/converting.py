@@ -198,4 +198,6 @@ def _settings(original: Any, architecture: Architecture, generation: Any, tokeni
         tied={alias: name for alias, name in names.items() if alias != name},
         search=search,
     )
-    return Settings(model=model, tokens=tokenizer.kind, training=_TRAINING)
+    # A tagger answers in one pass, and a hundred sentences hold too few entities to choose a checkpoint by.
+    training = replace(_TRAINING, valid_examples=500) if architecture.kind is TokenClassifierConfig else _TRAINING
+    return Settings(model=model, tokens=tokenizer.kind, training=training)

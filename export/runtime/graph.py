@@ -30,6 +30,7 @@ class Device:
     threads: int | None = None
     exact: bool = False  # whether to pass over the graphs that compute in int8, and a GPU's fast paths
     large: bool = False  # whether the model's products are worth sharing out among the cores
+    full_range: bool = False  # whether int8 weights go up to 127, as a pretrained model's do
     # How a CPU takes the weights. With neither, it multiplies by them where they lie in their file.
     folds: bool = True  # whether it computes at load what depends on them alone, as dequantizing does
     packs: bool = True  # whether it copies them into the layout that is quickest to multiply by
@@ -59,6 +60,7 @@ class Graph:
         else:
             self.session = _on_cuda(rewritten or path, options, device.gpu, captures)
         self.inputs: dict[str, list[int | str]] = {node.name: node.shape for node in self.session.get_inputs()}
+        self.optional = [node.name for node in self.session.get_overridable_initializers()]
         self.outputs = [node.name for node in self.session.get_outputs()]
         self.keys = [name.removeprefix("next_") for name in self.outputs]
         self.location = ("cpu", 0) if device.gpu is None else ("cuda", device.gpu)
@@ -70,7 +72,10 @@ class Graph:
         Outputs named in `fetch` come back as arrays. The others stay where they were computed, to be fed back.
         """
         if not self.binds:
-            outputs = self.session.run(self.outputs, {name: values[name] for name in self.inputs})
+            given = {name: values[name] for name in self.inputs}
+            if self.optional:
+                given |= {name: values[name] for name in self.optional if name in values}
+            outputs = self.session.run(self.outputs, given)
             return dict(zip(self.keys, outputs, strict=True))
         try:
             with GPU_LOCK:
@@ -98,6 +103,8 @@ def _on_cpu(model: Path | bytes, options: Any, device: Device) -> Any:
     if device.large:
         options.intra_op_num_threads = device.threads or min(hardware.cores(), _MOST_THREADS)
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # each graph has threads of its own
+    if device.full_range and not hardware.has_vnni():
+        options.add_session_config_entry("session.x64quantprecision", "1")  # half as fast, and cannot overflow
     if not device.packs:
         options.add_session_config_entry("session.disable_prepacking", "1")
     left_out = [] if device.folds else ["ConstantFolding"]

@@ -1,7 +1,7 @@
 """From a bundle to a model that answers, on the device that was asked for."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from seqdeck.engine.runs.liveness import is_live
 from seqdeck.engine.tasks import Model
 from seqdeck.engine.tokenizers import Tokenizer
 from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.export.bundle.pulled import PRETRAINED_PRESET
 from seqdeck.export.runtime.backend import OnnxLabeller, OnnxStepper, open_backend
 from seqdeck.export.runtime.graph import Device
 
@@ -64,10 +65,11 @@ def load(bundle: Bundle, device: str = "auto", threads: int | None = None, *, on
 def _cpu(bundle: Bundle, threads: int | None, once: bool) -> Device:
     """Packing a large model's weights takes as long as it saves over a hundred tokens, but over far fewer of a beam."""
     manifest = bundle.manifest
+    device = Device(None, threads, full_range=manifest.preset == PRETRAINED_PRESET)
     if manifest.weights < LARGE or (search := manifest.settings.model.search_defaults) is None:
-        return Device(None, threads)
+        return device
     rounded = manifest.precision != "fp32"
-    return Device(None, threads, large=True, folds=rounded, packs=rounded or not once or "beam" in search)
+    return replace(device, large=True, folds=rounded, packs=rounded or not once or "beam" in search)
 
 
 def _on_cpu(bundle: Bundle, tokenizer: Tokenizer, device: Device) -> OnnxStepper | OnnxLabeller:

@@ -21,6 +21,7 @@ from seqdeck.export.bundle.bundle import Bundle
 from seqdeck.export.graphs.exporting import export_run
 from seqdeck.export.runtime.loading import load
 from tests.benchmarks import fronts, peer_pipe, peers
+from tests.benchmarks.pulled import pulled
 from tests.benchmarks.race import TURNS, milliseconds, race, row, scratch
 from tests.support.models import in_torch
 from tests.support.training import sets, train
@@ -135,7 +136,8 @@ def processes(args):
     yield from fronts.rows([example.source for example in examples("translate", "mixed", 3000)], args.threads)
 
 
-GROUPS = {job.__name__: job for job in (translation, continuation, tagging, processes, reversal, classics, exporting)}
+JOBS = (translation, continuation, tagging, processes, pulled, reversal, classics, exporting)
+GROUPS = {job.__name__: job for job in JOBS}
 
 
 def main():
@@ -152,6 +154,7 @@ def main():
         for one in found:
             line = "{name:28} {ours:9,.2f} {peer:9,.2f} {unit:2} {ratio:6.2f}  {against}"
             line += ": {same:.0%} the same, BLEU {bleu:.1f} and {peer_bleu:.1f}" * ("same" in one)
+            line += ": {divergence:.3f} and {peer_divergence:.3f} nats from fp32" * ("divergence" in one)
             print(line.format(**one), flush=True)
 
 

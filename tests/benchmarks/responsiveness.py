@@ -97,7 +97,7 @@ def measure(*, runs, steps, turns, training):
 
 def main():
     empty = measure(runs=2, steps=50, turns=1, training=False)
-    loaded = measure(runs=200, steps=100_000, turns=1000, training=True)
+    loaded = measure(runs=500, steps=100_000, turns=1000, training=True)
     print("| key | empty | loaded | ratio | idle, empty | idle, loaded |\n" + "| --- " * 6 + "|")
     for name in KEYS:
         (quick, quiet), (slow, busy) = empty[name], loaded[name]

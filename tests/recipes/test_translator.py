@@ -15,7 +15,7 @@ from seqdeck.engine.tokenizers.subwords import Subwords
 for library in ("num2words", "wordfreq", "faker"):
     pytest.importorskip(library)
 
-from recipes.translator import markup, quantities, swaps  # noqa: E402
+from recipes.translator import instructions, markup, quantities, swaps  # noqa: E402
 from recipes.translator.alignment import Aligned  # noqa: E402
 from recipes.translator.cleaning import cleaned  # noqa: E402
 from recipes.translator.frames import filled  # noqa: E402
@@ -53,6 +53,17 @@ def test_marks_stand_around_words_that_translate_each_other():
 
 def test_the_opposite_is_made_on_both_sides():
     assert swaps.opposite(ROW, Random(0)) == ("Tom hat keinen Hund.", "Tom has no dog.")
+
+
+def test_an_action_is_ordered_in_each_mood():
+    said = [
+        Pair("Du musst das Tor zumachen.", "You must shut the gate."),
+        Pair("Ich muss mich beeilen.", "I must hurry."),
+    ]
+    [action] = instructions.actions_in(said)
+    orders = {instructions.instruction(action, [action], Random(seed)) for seed in range(300)}
+    moods = ("Das Tor zumachen.", "Machen Sie das Tor zu.", "Mach das Tor zu.")
+    assert {(german, "Shut the gate.") for german in moods} <= orders
 
 
 def test_cleaning_respells_and_drops_what_differs():

@@ -59,6 +59,6 @@ class Network(Generator):
         done = 0
         for column in (column for column in range(1, len(own)) if own[column]):
             features, state = self.decoder(self.dropout(self.target_embedding(fed[:, done:column])), state)
-            fed[:, column], done = self.head(features[:, -1]).argmax(-1), column
+            fed[:, column], done = self.head(features[:, -1]).float().argmax(-1), column  # slow in bf16
         torch.clear_autocast_cache()  # or the pass that learns would reuse weights that were cast without a gradient
         return fed

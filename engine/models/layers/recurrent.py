@@ -46,6 +46,8 @@ class Recurrent(nn.Module):
 
     def forward(self, x: Tensor, state: State) -> tuple[Tensor, State]:
         """Go on from a state over (batch, time, inputs)."""
+        if self.training and x.is_cpu and "cell" in self.parts and (x.shape[1] == 1 or not torch.is_grad_enabled()):
+            return self._by_cells(x, state)
         x = x.float().transpose(0, 1)
         changed: State = {}
         with torch.autocast("cuda", enabled=False):
@@ -54,6 +56,17 @@ class Recurrent(nn.Module):
                 x, last = layer(self.dropout(x) if index else x, before if len(before) == 2 else before[0])
                 changed |= self._named(index, last)
         return x.transpose(0, 1), changed
+
+    def _by_cells(self, x: Tensor, state: State) -> tuple[Tensor, State]:
+        """A CPU's fused LSTM rearranges its weights at every call, which a step or two does not repay."""
+        steps, changed = list(x.unbind(1)), {}
+        for index, layer in enumerate(self.layers):
+            last = tuple(state[f"{part}_{index}"] for part in self.parts)
+            for time, step in enumerate(steps):
+                last = torch.lstm_cell(self.dropout(step) if index else step, last, *layer.parameters())
+                steps[time] = last[0]
+            changed |= {f"{part}_{index}": tensor for part, tensor in zip(self.parts, last, strict=True)}
+        return torch.stack(steps, dim=1), changed
 
     def _named(self, index: int, last: Tensor | tuple[Tensor, Tensor]) -> State:
         tensors = last if isinstance(last, tuple) else (last,)

@@ -1,9 +1,12 @@
 """The shipped models compute in int8 on a CPU, where the least difference in a sum can change what is rounded."""
 
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
 from seqdeck.engine.data.sets import read_examples
@@ -57,3 +60,18 @@ def test_the_standard_graphs_score_as_pytorch_does(task):
 def test_no_pair_of_products_overflows_16_bits(task):
     stored = load_file(Bundle.find(task).folder / WEIGHTS).values()
     assert 2 * 255 * max(int(np.abs(weight).max()) for weight in stored if weight.dtype == np.int8) < 2**15
+
+
+@given(st.lists(st.integers(1, 20), min_size=1, max_size=6), st.integers(1, 8))
+@settings(max_examples=15)
+def test_prompts_of_any_lengths_join_and_leave_a_batch_unchanged(sizes, limit):
+    model, texts = shipped("continue"), list(dict.fromkeys(" ".join(ENGLISH[:size]) for size in sizes))
+    options = {"seed": 3, "max_tokens": limit, "min_tokens": 2, "no_repeat": 2}
+    assert model.task.answer(model, texts, Options(**options)) == [ask(model, text, **options) for text in texts]
+
+
+def test_prompts_of_unequal_length_share_their_steps():
+    model, texts = shipped("continue"), [" ".join(ENGLISH[:size]) for size in range(2, 12)]
+    with patch.object(model.stepper, "step", wraps=model.stepper.step) as step:
+        model.task.answer(model, texts, Options(temperature=0, min_tokens=30, max_tokens=30))
+    assert max(len(call.args[0]) for call in step.call_args_list) == len(texts)

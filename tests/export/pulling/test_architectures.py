@@ -2,17 +2,22 @@
 
 import json
 import math
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seqdeck.engine import hardware
 from seqdeck.engine.data.examples import Example
 from seqdeck.engine.decoding.options import Options
 from seqdeck.export.bundle.bundle import Bundle
+from seqdeck.export.graphs.smoothing import smoothing_for
+from seqdeck.export.runtime.loading import load
 from tests.support.models import ask, in_torch
 from tests.support.pretrained import (
     CAUSAL,
@@ -28,6 +33,7 @@ from tests.support.pretrained import (
 )
 
 _QUICK = ("llama", "gemma3_text", "t5", "marian", "bert")
+_ROUNDED = (("t5", "fp16"), ("mt5", "int8"), ("opt", "int8"), ("qwen2", "int8"))
 _UNLISTED = ("olmo2", "starcoder2", "gemma2")
 
 
@@ -129,9 +135,11 @@ def test_options_over_a_models_defaults(given_, defaults, expected):
 
 @pytest.mark.parametrize(
     ("kind", "precision"),
-    [("gpt2", "int8"), *(pytest.param(*both, marks=pytest.mark.models) for both in (("t5", "fp16"), ("opt", "int8")))],
+    [("gpt2", "int8"), *(pytest.param(*both, marks=pytest.mark.models) for both in _ROUNDED)],
 )
-def test_a_lower_precision_is_smaller_near_and_the_same_in_a_batch(tmp_path, kind, precision):
+def test_a_lower_precision_is_smaller_near_and_the_same_in_a_batch_and_without_vnni(
+    tmp_path, monkeypatch, kind, precision
+):
     source = save_random(kind, tmp_path / kind)
     model, bundle = converted(source, tmp_path / "out", precision=precision), Bundle.open(tmp_path / "out")
     sizes = [path.stat().st_size for path in (bundle.folder / "weights.safetensors", source / "model.safetensors")]
@@ -139,6 +147,37 @@ def test_a_lower_precision_is_smaller_near_and_the_same_in_a_batch(tmp_path, kin
     assert f"{bundle.manifest.parity['rounding_nats']:.1e} nats" in (bundle.folder / "README.md").read_text()
     batched = model.task.answer(model, ["ab", "zq", "q!"], Options(max_tokens=6))
     assert batched[1].probs == pytest.approx(ask(model, "zq", max_tokens=6).probs, rel=1e-4)
+    monkeypatch.setattr(hardware, "has_vnni", lambda: False)
+    assert ask(load(bundle, "cpu").model, "zq", max_tokens=6).probs == pytest.approx(batched[1].probs, rel=1e-4)
+
+
+def test_norms_and_rotations_are_fused_and_shared_keys_are_not_copied(made):
+    graph = onnx.load(made("llama")[1] / "read.onnx", load_external_data=False).graph
+    counts = Counter(node.op_type for node in graph.node)
+    assert (counts["RMSNormalization"], counts["RotaryEmbedding"], counts["Softmax"]) == (5, 4, 2)
+    assert counts["Pow"] == counts["Neg"] == 0
+
+
+@pytest.mark.parametrize("kind", ["llama", "marian"])
+def test_reading_scores_the_last_position_alone(made, kind):
+    stepper, tokens = made(kind)[2].stepper, np.array([[5, 9, 7, 8]])
+    state = stepper.start(tokens)
+    assert stepper.graphs["read"](state | {"tokens": tokens, "first_scored": np.array([2])})["log_probs"].shape[1] == 2
+    np.testing.assert_allclose(stepper.read(tokens, state)[0], stepper.step(tokens, state)[0][:, -1], atol=1e-5)
+
+
+def test_smoothing_lets_a_product_with_outliers_be_rounded():
+    torch.manual_seed(0)
+    layer, x = torch.nn.Linear(64, 32), torch.randn(50, 64) + torch.tensor([300] + [0] * 63)
+
+    def rounded(rows):
+        step = rows.abs().amax(1, keepdim=True) / 127
+        return (rows / step).round() * step
+
+    def error(factor):
+        return (rounded(x * factor) @ rounded(layer.weight / factor).T - x @ layer.weight.T).abs().mean()
+
+    assert error(smoothing_for(layer, lambda: layer(x))["weight"]) < error(1) / 4
 
 
 def test_the_attention_graph_has_transformers_weights(made):
