@@ -156,6 +156,10 @@ def processor() -> str:
     return _of_processor("model name") or platform.machine()
 
 
+def has_bf16() -> bool:
+    return "avx512_bf16" in _of_processor("flags").split()
+
+
 @cache
 def has_vnni() -> bool:
     """Whether the processor is known to add up products of bytes in 32 bits. Older x86 chips overflow in 16."""

@@ -1,10 +1,11 @@
-"""What the default preset becomes on a user's data. A public corpus, and any other preset, is left as it is."""
+"""What the default preset becomes on a user's data, and in a short run. Any other preset is left as it is."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
+from seqdeck.engine import hardware
 from seqdeck.engine.config.families import DecoderOnlyConfig, EncoderDecoderConfig
 from seqdeck.engine.config.settings import Budget, Settings, SubwordTraining, Training
 from seqdeck.engine.data.examples import Example, sample
@@ -21,12 +22,14 @@ _LARGE = 16 << 20  # bytes; more data would delay the start, and is what the pre
 _SMALL_TEXT = 3_000_000  # characters
 _FEW_PAIRS = 5000
 _MINUTES = 9  # with the export, under ten
+_SHORT = 3  # minutes of a core with bf16, in which a smaller translator learns more
+_WITHOUT_BF16 = 0.55  # of such a core's speed
 
 
 def fitted(spec: Spec) -> Spec:
     """With `chosen` saying what was changed, and why. Whatever the user set stays."""
     try:
-        return _to_examples(_to_layout(spec)) if spec.data else spec
+        return _to_time(_to_examples(_to_layout(spec)) if spec.data else spec)
     except (SeqdeckError, OSError):
         return spec  # the run itself says what is wrong with its data
 
@@ -47,6 +50,22 @@ def _to_examples(spec: Spec) -> Spec:
     if spec.base:
         return _for_fine_tuning(spec, examples)
     return _for_running_text(spec, examples) if spec.task == "continue" else _for_words(spec, examples)
+
+
+def _to_time(spec: Spec) -> Spec:
+    preset = TASKS["translate"].preset("default")
+    is_default = (
+        spec.task == "translate" and spec.preset == preset.name and not (spec.base or spec.family or spec.chosen)
+    )
+    if not is_default or not spec.budget.minutes or len(spec.budget.limits) > 1:
+        return spec
+    cores = spec.threads or hardware.cores()
+    work = spec.budget.minutes * cores * (1 if hardware.has_bf16() else _WITHOUT_BF16)
+    if work > _SHORT or (spec.device != "cpu" and hardware.offers_a_gpu()):
+        return spec
+    quick = ["width=128", "feed_forward=384", "learning_rate=0.009", "weight_decay=0.15", "warmup=30", "cooldown=0.8"]
+    settings = spec.settings.changed([*quick, "plain_epochs=4", "validations=2"])
+    return _with(spec, settings, spec.budget, f"In {spec.budget} on this CPU, a smaller model learns more")
 
 
 def _with(spec: Spec, settings: Settings, budget: Budget, why: str) -> Spec:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from seqdeck.engine.training.preparation import Base
 
 _EXPORT_GAP = 20  # training goes on for this many times an export's cost before the next
-_SOON = 10  # seconds; a run that ends by then is exported only at its end
+_SOON = 30  # seconds; a run that ends by then is exported only at its end
 
 
 class _StoppedEarly(Exception):

@@ -27,13 +27,14 @@ class Transcript(ScrollView, can_focus=False):
         return "\n".join(line.text.rstrip() for line in self._lines + self._draft)
 
     def show(self, content: RenderableType, *, draft: bool = False) -> None:
+        settled = len(self._lines)
         if draft:
             self._draft_content, self._draft = content, self._draw(content)
         else:
             self._entries.append(content)
             self._lines += self._draw(content)
             self._draft = []
-        self._changed(follow=self.is_vertical_scroll_end or not draft)
+        self._changed(follow=self.is_vertical_scroll_end or not draft, first=settled)
 
     def keep_draft(self) -> None:
         if self._draft:
@@ -50,9 +51,11 @@ class Transcript(ScrollView, can_focus=False):
         options = console.options.update(width=self._width, height=None, highlight=False, markup=False)
         return Strip.from_lines(console.render_lines(content, options, pad=False))
 
-    def _changed(self, *, follow: bool) -> None:
-        self.virtual_size = Size(self._width, len(self._lines) + len(self._draft))
-        self.refresh()
+    def _changed(self, *, follow: bool, first: int = 0) -> None:
+        """Drawing holds up the model's thread. So only new lines are drawn, and no layout is due before it scrolls."""
+        height = self.container_size.height
+        self.virtual_size = Size(self._width, max(height, len(self._lines) + len(self._draft)))
+        self.refresh_lines(first, self.virtual_size.height + height - first)
         if follow:
             self.scroll_end(animate=False, immediate=True, force=True, x_axis=False)  # before there is a scrollbar too
 

@@ -59,7 +59,8 @@ class Recurrent(nn.Module):
 
     def _by_cells(self, x: Tensor, state: State) -> tuple[Tensor, State]:
         """A CPU's fused LSTM rearranges its weights at every call, which a step or two does not repay."""
-        steps, changed = list(x.unbind(1)), {}
+        steps = list(x.unbind(1))
+        changed: State = {}
         for index, layer in enumerate(self.layers):
             last = tuple(state[f"{part}_{index}"] for part in self.parts)
             for time, step in enumerate(steps):

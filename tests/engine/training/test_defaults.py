@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seqdeck.engine import hardware
 from seqdeck.engine.data.running_text import is_running, passages_of
 from seqdeck.engine.tasks import TASKS
 from seqdeck.engine.tokenizers import Symbols, load_tokenizer
@@ -77,3 +78,12 @@ def test_line_breaks_and_indentation_are_learnt_and_written():
     assert line.startswith(speech.replace("\n", r"\n"))
     assert json.loads(seqdeck("eval", "run", "--data", "play.txt", "--json").out)["examples"] < 20
     assert fitted_spec("continue", "--data", "play.txt", "--format", "lines").chosen == []
+
+
+@pytest.mark.parametrize(("bf16", "minutes", "width"), [(True, 1, 128), (True, 2, 192), (False, 2, 128)])
+def test_a_short_run_on_a_cpu_gets_a_smaller_translator(monkeypatch, bf16, minutes, width):
+    monkeypatch.setattr(hardware, "has_bf16", lambda: bf16)
+    flags = ["translate", "--minutes", minutes, "--threads", 2, "--device", "cpu"]
+    spec = fitted_spec(*flags, "--set", "warmup=7")
+    assert (spec.settings.model.width, spec.settings.training.warmup, bool(spec.chosen)) == (width, 7, width == 128)
+    assert fitted_spec(*flags, "--set", "heads=3").settings.model.width == 192
