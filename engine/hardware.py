@@ -11,6 +11,8 @@ from typing import Any
 
 from seqdeck.engine.errors import UsageError
 
+# Where other work takes a core, OpenMP's long wait for the thread that lost it would slow PyTorch fiftyfold.
+SHORT_SPIN = {"GOMP_SPINCOUNT": "1000"}
 MOST_WORKERS = 4  # threads that each take a batch; by then Python's share of a step keeps one core busy
 OLDEST_DRIVERS = {12: 525, 13: 580}  # for each version of CUDA
 TORCH_FOR_CUDA_12 = "pip install --force-reinstall 'torch<2.15' --index-url https://download.pytorch.org/whl/cu126"

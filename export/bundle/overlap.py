@@ -27,7 +27,9 @@ class Seen(NamedTuple):
     def count(self, examples: Sequence[Example]) -> int:
         """How many of the examples have a source that was seen, as it is or in plain type."""
         forms = examples, [Example(plain(example.source)) for example in examples]
-        return int(np.any([np.isin(_short(fingerprints(form)), self.hashes) for form in forms], axis=0).sum())
+        wanted = _short(np.stack(list(map(fingerprints, forms))))
+        found = self.hashes.searchsorted(wanted, "right") > self.hashes.searchsorted(wanted)
+        return int(found.any(axis=0).sum())
 
     def save(self, folder: Path) -> None:
         """As gaps, a row for each of their bytes, which compress to about three bytes a source."""

@@ -62,7 +62,7 @@ def checks(device: str, threads: int | None) -> Iterator[Check]:
     """Each as it ends. They have a process and a home of their own, so a crash is a failed check, and nothing stays."""
     command = [sys.executable, "-P", "-m", "seqdeck.workflows.box_check", device, str(threads or 0)]
     with tempfile.TemporaryDirectory(prefix="seqdeck-check-") as folder, tempfile.TemporaryFile() as log:
-        env = {"GOMP_SPINCOUNT": "1000", **os.environ, "SEQDECK_HOME": folder}  # as a run's process has it
+        env = {**hardware.SHORT_SPIN, **os.environ, "SEQDECK_HOME": folder}  # as a run's process has it
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, env=env) as child:
             try:
                 for line in child.stdout or ():

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from seqdeck.engine import hardware
 from seqdeck.engine.config import classes
 from seqdeck.engine.config.settings import Budget
 from seqdeck.engine.data.sets import read_sets
@@ -26,8 +27,6 @@ from seqdeck.workflows.train import require_class
 
 # Left alone, glibc hands each step's tensors back to the kernel and faults them in again, at a tenth of the time.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**28)}
-# Where other work takes a core, OpenMP's long wait for the thread that lost it would slow training fiftyfold.
-_SHORT_SPIN = {"GOMP_SPINCOUNT": "1000"}
 # Nothing multiplies in NumPy, whose BLAS would start a spinning thread for every core at import.
 _NO_BLAS_THREADS = {"OPENBLAS_NUM_THREADS": "1"}
 
@@ -123,7 +122,7 @@ def _spawn(run: Run, spec: Spec) -> None:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            env=_KEEP_MEMORY | _SHORT_SPIN | _NO_BLAS_THREADS | dict(os.environ),
+            env=_KEEP_MEMORY | hardware.SHORT_SPIN | _NO_BLAS_THREADS | dict(os.environ),
             start_new_session=True,
         )
     threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie under a long-lived app

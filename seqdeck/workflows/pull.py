@@ -13,6 +13,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from seqdeck.engine import hardware
 from seqdeck.engine.config.checks import require
 from seqdeck.engine.errors import SeqdeckError, UsageError, unknown
 from seqdeck.engine.runs.run import Run
@@ -142,7 +143,8 @@ def _in_a_process(job: dict[str, Any]) -> Generator[News, None, bool]:
     """Returns whether a bundle was made. The process ends by itself when its standard input is closed."""
     command = [sys.executable, "-P", "-m", "seqdeck.workflows.puller", json.dumps(job)]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=_QUIET | os.environ, start_new_session=True, **pipes) as process:
+    environment = _QUIET | hardware.SHORT_SPIN | os.environ
+    with subprocess.Popen(command, env=environment, start_new_session=True, **pipes) as process:
         try:
             news = News("Loading transformers")
             for message in _messages(process):

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from seqdeck import engine
 from seqdeck.engine.errors import SeqdeckError, UsageError, unknown
+from seqdeck.engine.hardware import SHORT_SPIN
 from seqdeck.engine.tasks import TASKS
 from seqdeck.tui.terminal.printing import say
 
@@ -76,6 +77,7 @@ def dispatch(words: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    os.environ |= SHORT_SPIN | os.environ  # for the commands that come to load PyTorch
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:

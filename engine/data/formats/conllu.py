@@ -11,6 +11,8 @@ from seqdeck.engine.errors import SeqdeckError
 
 _FIELDS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _FORM, _UPOS, _XPOS = 1, 3, 4
+_WORD_ID, _FIRST_ID = re.compile(r"[1-9][0-9]*"), re.compile(r"1|1-\d+|0\.1")
+_MULTIWORD = re.compile(r"(\d+)-(\d+)\t([^\t]+)")
 
 
 def fits(head: list[str]) -> bool:
@@ -54,15 +56,15 @@ def _sentences(file: UserFile, word: int, tag: int) -> Iterator[Sentence]:
         if line.startswith("#"):
             comments.append(line)
             continue
-        cells = [cell.strip() for cell in line.split("\t")]
+        cells = list(map(str.strip, line.split("\t")))
         # The blank line is lost where files are joined, so a sentence ends where the next begins.
-        if sentence.words and re.fullmatch(r"1|1-\d+|0\.1", cells[0]):
+        if sentence.words and _FIRST_ID.fullmatch(cells[0]):
             yield sentence
             sentence = Sentence([], [], [], [])
         sentence.lines.extend([*comments, line])
         comments.clear()
         try:
-            position = parse_id_value(cells[0])
+            position = None if _WORD_ID.fullmatch(cells[0]) else parse_id_value(cells[0])
         except ParseException as error:
             raise SeqdeckError(f"{file}, line {number}: this is not CoNLL-U ({error}).") from error
         if isinstance(position, tuple):  # a range (3-4) or an empty node (8.1)
@@ -80,7 +82,7 @@ def contractions(sentence: Sentence) -> tuple[tuple[str, str], ...]:
     """The multiword tokens that their words do not spell, each with those words: (au, à le)."""
     found = []
     for line in sentence.lines:
-        if token := re.match(r"(\d+)-(\d+)\t([^\t]+)", line):
+        if token := _MULTIWORD.match(line):
             words = sentence.words[int(token[1]) - 1 : int(token[2])]
             if words and "".join(words) != token[3]:
                 found.append((token[3].lower(), " ".join(words).lower()))
