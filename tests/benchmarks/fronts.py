@@ -10,6 +10,7 @@ import psutil
 import pyte
 
 from seqdeck.engine.decoding.options import Options
+from seqdeck.engine.storage import home
 from seqdeck.engine.tasks import TASKS
 from seqdeck.export.bundle.bundle import PRETRAINED
 from tests.benchmarks import peer_pipe, peers
@@ -92,7 +93,9 @@ def chatting(words, ready, options, first, last):
         for entry in ("/continue", f"/set seed {options.seed} max-tokens 200"):
             shown_after(terminal, f"{entry}\r")
         shown_after(terminal, PROMPT)
-        return shown_after(terminal, "\r", first, last)
+        times = shown_after(terminal, "\r", first, last)
+    (home() / "preferences.json").unlink()  # or the next would open where this one left off
+    return times
 
 
 def rows(texts, threads):

@@ -1,5 +1,6 @@
 """Timing two jobs by turns, so that whatever else the machine does falls on both."""
 
+import compileall
 import gc
 import os
 import tempfile
@@ -13,6 +14,13 @@ TURNS = 5
 @contextmanager
 def scratch():
     """An empty folder to work in, which is also the home of runs."""
+    for folder in (
+        "seqdeck",
+        "engine",
+        "export",
+        "tui",
+    ):  # as an install does, where Python is told to keep no bytecode
+        compileall.compile_dir(Path(__file__).parents[2] / folder, quiet=1)
     if data := os.environ.get("SEQDECK_DATA"):
         os.environ["SEQDECK_DATA"] = str(Path(data).resolve())
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
