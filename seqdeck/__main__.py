@@ -1,6 +1,9 @@
 """Where the `seqdeck` command starts."""
 
 import gc
+import os
+import sys
+from contextlib import suppress
 from typing import NoReturn
 
 
@@ -10,7 +13,12 @@ def main() -> NoReturn:
 
     gc.freeze()
     gc.enable()
-    cli.main()
+    try:
+        cli.main()
+    except SystemExit as ending:
+        with suppress(OSError):  # a command has flushed its results, and reported a failure to write them
+            sys.stdout.flush()
+        os._exit(int(ending.code or 0))  # tidying up would be a tenth of an answer's time, and a second after PyTorch
 
 
 if __name__ == "__main__":

@@ -132,7 +132,11 @@ class Browser(Vertical):
         self._overlay.want(self._picked or ([current.name] if current else []))
 
     def on_data_table_row_highlighted(self) -> None:
-        self._fill()
+        for position, row in enumerate(self._rows):
+            if row[0][0] != (mark := "▸" if position == self._table.cursor_row else " "):
+                row[0] = mark + row[0][1:]
+                self._table.update_cell_at((position, 0), _cell(row[0]))  # type: ignore[arg-type]
+        self._plot()
 
     def on_data_table_row_selected(self) -> None:
         self.action_watch()

@@ -1,6 +1,7 @@
 """Learning curves."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from seqdeck.tui.app.plot import Plot, Series
 
 def series(name: str, events: Sequence[Any], x: str, y: str, colour: str, marker: str = "") -> Series:
     """Two fields of some events, where `y` may also name one of their metrics."""
-    values = [getattr(event, y) if hasattr(event, y) else event.metrics.get(y) for event in events]
-    return Series(name, [getattr(event, x) for event in events], values, colour, marker)
+    is_field = bool(events) and hasattr(events[0], y)
+    values = map(attrgetter(y), events) if is_field else (event.metrics.get(y, np.nan) for event in events)
+    return Series(name, np.fromiter(map(attrgetter(x), events), float), np.fromiter(values, float), colour, marker)
 
 
 def smoothed(line: Series) -> Series:
@@ -25,7 +27,7 @@ def smoothed(line: Series) -> Series:
     sums = np.concatenate([[0], y.cumsum()])
     means = (sums[positions + reach + 1] - sums[positions - reach]) / (2 * reach + 1)
     name = f"{line.name} (mean)" if line.name else "mean"
-    return line._replace(name=name, x=x.tolist(), y=means.tolist())
+    return line._replace(name=name, x=x, y=means)
 
 
 class Curves(Widget):

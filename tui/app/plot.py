@@ -17,8 +17,8 @@ _COLUMNS_PER_MARKER = 3
 
 class Series(NamedTuple):
     name: str
-    x: Sequence[float]
-    y: Sequence[float]
+    x: Sequence[float] | np.ndarray
+    y: Sequence[float] | np.ndarray
     colour: str
     marker: str = ""  # drawn on measured points, so that lines differ by more than colour
 
@@ -109,10 +109,11 @@ class _Canvas:
 
     def add(self, line: Series, x: np.ndarray, y: np.ndarray) -> None:
         """Join the dots. A column spans all the points that fall in it, so that no spike is lost."""
-        for column in range(x.min(), x.max() + 1):
-            edges = np.interp([column - 0.5, column + 0.5], x, y).round().astype(int)
-            heights = [*edges, *y[x == column]]
-            for height in range(min(heights), max(heights) + 1):
+        bounds = np.arange(x.min(), x.max() + 2)
+        edges, starts = np.interp(bounds - 0.5, x, y).round().astype(int), x.searchsorted(bounds)
+        for at, column in enumerate(bounds[:-1].tolist()):
+            heights = np.append(edges[at : at + 2], y[starts[at] : starts[at + 1]])
+            for height in range(heights.min(), heights.max() + 1):
                 self._bits[height // 4, column // 2] |= _DOT_BITS[height % 4, column % 2]
                 self._colours[height // 4, column // 2] = line.colour
         if line.marker:
