@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from seqdeck.engine.data.ragged import Encoded, Floats, Ids, batches_by_length
-from seqdeck.engine.decoding.interface import Labeller, Stepper, feed
+from seqdeck.engine.decoding.interface import Labeller, Stepper, feed, read
 from seqdeck.engine.errors import SeqdeckError
 from seqdeck.engine.training.batches import LONGEST_ROW
 
@@ -38,7 +38,8 @@ def _steps(backend: Stepper, data: Encoded, rows: Ids) -> list[Floats]:
     target = data.target.padded(rows)[:, :_LONGEST]
     found = [feed(backend, target[:, :-1], fresh)[0][target[:, 1:] != data.target.pad]]
     columns = range(max(1, target.shape[1] // 2 - 1), target.shape[1])[:_STEPS]
-    _, state = feed(backend, target[:, : columns.start], fresh)
+    last, state = read(backend, target[:, : columns.start], fresh)
+    found.append(last[target[:, columns.start - 1] != data.target.pad])
     target, state = target.repeat(2, axis=0), backend.select(state, np.arange(len(rows)).repeat(2))
     for column in columns:
         target, backwards = target[::-1].copy(), np.arange(len(target))[::-1].copy()
