@@ -22,6 +22,7 @@ _OLD_SPELLING = re.compile(
 _NUMBER = re.compile(r"\d+(?:[.,]\d+| \d{3}\b)*")
 _DEBRIS = re.compile(r"[\ufffd\x00-\x1f\x7f-\x9f]|Ã.|@@|@-@|& ?\w+ ;|\w ?' s\b|\w ' \w")
 _GERMAN_DECIMAL = re.compile(r"\d,\d\d?\b")
+_LATE_HOUR = re.compile(r"(?<![\d:.])(1[3-9]|2[0-3]) ?(?:o'clock|p\.?m\b)\.?")
 _SPEAKER_NOTE = re.compile(r"\((?:Lachen|Gelächter|Applaus|Beifall|Laughter|Applause)\) ?|< BRK >|^\([A-Z]{2}\) ")
 
 
@@ -34,6 +35,7 @@ def _respelt(pair: Pair) -> Pair:
     if "ß" in german:
         german = _OLD_SPELLING.sub(lambda found: found[0].replace("ß", "ss"), german)
     english = re.sub(r"(?<=\d) (?=\d{3}\b)", ",", english)
+    english = _LATE_HOUR.sub(lambda found: f"{int(found[1]) - 12} p.m.", english)
     if "Mary" not in german and (name := re.search(r"\bMari[ae](?=s?\b)", german)):  # Tatoeba translates this name
         english = re.sub(r"\bMary\b", name[0], english)
     if german.count('"') == 2 and '"' not in english:

@@ -71,6 +71,11 @@ def test_cleaning_respells_and_drops_what_differs():
     assert list(cleaned(pairs, noisy=True)) == [('Er sagt, dass er "Spaß" hat.', 'He says that he has "fun".')]
 
 
+def test_cleaning_counts_the_hours_after_noon_to_twelve():
+    [pair] = cleaned([Pair("Er geht um 17 Uhr.", "He leaves at 17 o'clock.")], noisy=False)
+    assert pair.english == "He leaves at 5 p.m."
+
+
 def test_an_excluded_sentence_is_known_in_any_spelling(tmp_path):
     (file := tmp_path / "notes.md").write_text("Die Tür ist\nzu groß. Wir warten.\n\n| `Nur Mut!` | x |\n", "utf-8")
     assert {key("die tuer ist zu gross"), key("NUR MUT")} <= keys_of(texts_in(file))

@@ -71,7 +71,10 @@ def test_the_answer_is_what_the_model_wrote_and_a_loss_is_remarked(item):
 
 def test_the_models_own_numbers_are_printed():
     assert "15,000" in translated("Das Auto kostet 15 000 Euro.")
-    assert "19 p" not in translated("Das Geschäft schließt um 19 Uhr.")
+    model = shipped("translate")
+    for hour in range(13, 24):  # it writes some of these to twelve, and they must not be changed back
+        answer = ask(model, f"Das Geschäft schließt um {hour} Uhr.")
+        assert answer.output == "".join(model.tokenizer.pieces(answer.trace.parts[0].tokens)).strip()
 
 
 def test_the_model_reads_only_what_was_typed():
