@@ -12,16 +12,12 @@ from seqdeck.tui.views.live_runs import tell_of_live_runs
 
 __all__ = ["arguments", "run"]
 
-# A model's thread gives up the GIL for each step, and by default would then wait 5 ms for the thread that draws.
-_TURN = 2e-5  # seconds
-
 
 def run(args: Namespace) -> int:
     if not (sys.stdin.isatty() and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
         raise UsageError("The app needs a terminal. Without one, try `seqdeck repl` or `seqdeck --help`.")
     from seqdeck.tui.app.app import Seqdeck
 
-    sys.setswitchinterval(_TURN)
     app = Seqdeck(conversation_from(args))
     threading.Thread(target=_end_with_the_terminal, daemon=True).start()
     app.run()
