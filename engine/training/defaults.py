@@ -53,11 +53,9 @@ def _to_examples(spec: Spec) -> Spec:
 
 
 def _to_time(spec: Spec) -> Spec:
-    preset = TASKS["translate"].preset("default")
-    is_default = (
-        spec.task == "translate" and spec.preset == preset.name and not (spec.base or spec.family or spec.chosen)
-    )
-    if not is_default or not spec.budget.minutes or len(spec.budget.limits) > 1:
+    if spec.task != "translate" or spec.preset != "default" or spec.base or spec.family or spec.chosen:
+        return spec
+    if not spec.budget.minutes or len(spec.budget.limits) > 1:
         return spec
     cores = spec.threads or hardware.cores()
     work = spec.budget.minutes * cores * (1 if hardware.has_bf16() else _WITHOUT_BF16)
